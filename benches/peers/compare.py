@@ -1,0 +1,72 @@
+"""Prints a Markdown table of modeseg's times beside its peers', on one thread each."""
+
+import os
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+from timing import Array, Rust, python_timer, row
+
+DATA = Path(os.environ["MODESEG_DATA"])
+
+
+def read(path: Path) -> Array:
+    return np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
+
+
+def photographs() -> dict[str, list[Array]]:
+    small = sorted((DATA / "bsds/images/val").glob("*.jpg"))[::20]
+    large = read(DATA / "large/flower_1920x1080.png")
+    return {"1920x1080": [large], "481x321": [read(path) for path in small]}
+
+
+def floats(image: Array) -> Array:
+    return image.astype(np.float32)
+
+
+def histograms_and_table(image: Array) -> Array:
+    for channel in range(3):
+        cv2.calcHist([image], [channel], None, [256], [0, 256])
+    return cv2.LUT(image, np.zeros((1, 256, 3), np.uint8))
+
+
+def k_means(image: Array) -> object:
+    points = image.reshape(-1, 3)
+    labels = np.zeros((len(points), 1), np.int32)
+    stop = (cv2.TERM_CRITERIA_MAX_ITER, 10, 0.0)
+    return cv2.kmeans(points, 3, labels, stop, 1, cv2.KMEANS_PP_CENTERS)
+
+
+def mma(rust: Rust) -> None:
+    apply, labels = rust.timer("mma-apply"), rust.timer("mma-labels")
+    table, clusters = python_timer(histograms_and_table), python_timer(k_means, floats)
+    for size, images in photographs().items():
+        row("MMA fit and apply", size, "OpenCV `calcHist` x3, `LUT`", apply, table, images)
+        row("MMA fit and apply", size, "quantette, k = 8", apply, rust.timer("quantette"), images)
+        row("MMA to labels", size, "OpenCV `kmeans`, k = 3", labels, clusters, images)
+
+
+def sup(rust: Rust) -> None:
+    step, one, two = rust.timer("sup-step"), rust.timer("sup"), rust.timer("sup", threads=2)
+    bilateral = python_timer(lambda image: cv2.bilateralFilter(image, 21, 40, 10), floats)
+    mean_shift = python_timer(lambda image: cv2.pyrMeanShiftFiltering(image, 10, 16))
+    for size, images in photographs().items():
+        row("One SUP step", size, "OpenCV `bilateralFilter`", step, bilateral, images)
+        row("`Sup`", size, "OpenCV `pyrMeanShiftFiltering`", one, mean_shift, images)
+        row("`Sup` on two threads", size, "itself on one", two, one, images)
+
+
+SUITES = {"mma": mma, "sup": sup}
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    rust = Rust()
+    print("| Work | Input | Peer | modeseg, ms | Peer, ms | Ratio |\n|---|---|---|--:|--:|--:|")
+    for name in sys.argv[1:] or SUITES:
+        SUITES[name](rust)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+//! The Rust side of the comparison, driven by `compare.py`.
+//!
+//! Each line of standard input is a work's name, a number of threads, a number for the work to use
+//! and the path of an .npy file. The reply is the seconds that the work took, from data in memory.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::hint::black_box;
+use std::time::Instant;
+
+use modeseg::ndarray::Array3;
+use modeseg::{Mma, Raster, Segmenter, Sup};
+use quantette::deps::palette::cast::from_component_slice;
+use quantette::{ImageRef, Pipeline, QuantizeMethod};
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+fn time<T>(work: impl FnOnce() -> modeseg::Result<T>) -> Result<f64> {
+    let start = Instant::now();
+    let result = black_box(work()?);
+    let seconds = start.elapsed().as_secs_f64();
+    drop(result);
+    Ok(seconds)
+}
+
+fn quantette(pixels: &Array3<u8>) -> Result<f64> {
+    let (height, width, _) = pixels.dim();
+    let colors = from_component_slice(pixels.as_slice().ok_or("not contiguous")?);
+    let image = ImageRef::new(width as u32, height as u32, colors).map_err(|e| e.to_string())?;
+    let pipeline = Pipeline::new().palette_size(8_u16.try_into()?).ditherer(None).quantize_method(QuantizeMethod::kmeans());
+    time(|| Ok(pipeline.input_image(image).output_srgb8_image()))
+}
+
+fn run(work: &str, _number: f64, path: &str) -> Result<f64> {
+    let pixels: Array3<u8> = ndarray_npy::read_npy(path)?;
+    let raster = Raster::rgb(&pixels)?;
+    match work {
+        "mma-apply" => time(|| Mma::new().fit(&raster)?.apply::<u8>(&raster)),
+        "mma-labels" => time(|| Mma::new().segment(&raster)),
+        "sup-step" => time(|| Sup::new().steps(1).moved_points(&raster)),
+        "sup" => time(|| Sup::new().segment(&raster)),
+        "quantette" => quantette(&pixels),
+        _ => Err(format!("unknown work {work}").into()),
+    }
+}
+
+fn main() -> Result<()> {
+    let mut pools = HashMap::new();
+    for line in std::io::stdin().lines() {
+        let line = line?;
+        let [work, threads, number, path] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else {
+            return Err(format!("cannot read the request {line:?}").into());
+        };
+        let (threads, number): (usize, f64) = (threads.parse()?, number.parse()?);
+        if !pools.contains_key(&threads) {
+            pools.insert(threads, rayon::ThreadPoolBuilder::new().num_threads(threads).build()?);
+        }
+        println!("{}", pools[&threads].install(|| run(work, number, path))?);
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+"""Times two contestants in turns, so that both meet the same machine."""
+
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Timer = Callable[[Array], float]
+"""Does some work on an input and returns the seconds that it took."""
+
+MIN_ROUNDS = 3
+SECONDS_PER_ROW = 4.0
+
+
+class Rust:
+    """The worker in src/main.rs."""
+
+    def __init__(self) -> None:
+        program = Path(__file__).parent / "target/release/modeseg-peers"
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True)
+        self.folder = tempfile.TemporaryDirectory()
+
+    def timer(self, work: str, threads: int = 1, number: float = 0) -> Timer:
+        def run(data: Array) -> float:
+            path = Path(self.folder.name) / "input.npy"
+            np.save(path, np.ascontiguousarray(data))
+            assert self.process.stdin and self.process.stdout
+            print(work, threads, number, path, file=self.process.stdin, flush=True)
+            return float(self.process.stdout.readline())
+
+        return run
+
+
+def python_timer(
+    work: Callable[[Array], object], prepare: Callable[[Array], Array] = np.copy
+) -> Timer:
+    """Times `work`, but not `prepare`."""
+
+    def run(data: Array) -> float:
+        prepared = prepare(data)
+        start = time.perf_counter()
+        work(prepared)
+        return time.perf_counter() - start
+
+    return run
+
+
+def medians(timers: Sequence[Timer], inputs: Sequence[Array]) -> list[float]:
+    """Each timer's median over the rounds of its mean seconds per input."""
+    rounds: list[Array] = []
+    end = time.perf_counter() + SECONDS_PER_ROW
+    while len(rounds) < MIN_ROUNDS or time.perf_counter() < end:
+        rounds.append(np.mean([[timer(data) for timer in timers] for data in inputs], axis=0))
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+def row(work: str, size: str, peer: str, ours: Timer, theirs: Timer, inputs: Sequence[Array]) -> None:
+    mine, other = medians([ours, theirs], inputs)
+    times = f"{1e3 * mine:.3g} | {1e3 * other:.4g} | {other / mine:.2f}x"
+    print(f"| {work} | {size} | {peer} | {times} |", flush=True)

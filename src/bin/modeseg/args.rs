@@ -1,0 +1,151 @@
+//! The arguments and their help.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use modeseg::io::Layout;
+
+/// Fast unsupervised image segmentation.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Segment a generated noisy scene with each method, and write the pictures
+    Demo(DemoArgs),
+    /// Segment images. With no output option, write NAME.segments.png in the current folder
+    Segment(Box<SegmentArgs>),
+}
+
+#[derive(Args)]
+pub struct DemoArgs {
+    /// The folder to write to
+    #[arg(default_value = "modeseg-demo")]
+    pub dir: PathBuf,
+    /// Replace existing files
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct SegmentArgs {
+    /// PNG, JPEG, BMP, WebP, TIFF or .npy files
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// How many threads to use [default: one per core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub method: MethodArgs,
+    #[command(flatten)]
+    pub raster: RasterArgs,
+    #[command(flatten)]
+    pub outputs: OutputArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Method")]
+pub struct MethodArgs {
+    #[arg(long, value_enum, default_value = "sup")]
+    pub method: MethodName,
+    /// The smallest region, in pixels [default: 20 for sup, 1 for mma]
+    #[arg(long, value_name = "N")]
+    pub min_size: Option<usize>,
+    /// sup: points farther apart than this do not attract, in 255ths of the range [default: 40]
+    #[arg(long)]
+    pub radius: Option<f64>,
+    /// sup: how many pixels count as one level [default: 3]
+    #[arg(long)]
+    pub ratio: Option<f64>,
+    /// sup: how far the window reaches, in pixels [default: 10, or 3 for a volume]
+    #[arg(long)]
+    pub window: Option<usize>,
+    /// sup: the number of steps [default: 10]
+    #[arg(long)]
+    pub steps: Option<usize>,
+    /// sup: how slowly attraction fades with distance [default: radius / 5]
+    #[arg(long)]
+    pub temperature: Option<f64>,
+    /// sup: the distance between points [default: l1]
+    #[arg(long, value_enum)]
+    pub distance: Option<DistanceName>,
+    /// sup: the space that RGB is converted to [default: yuv]
+    #[arg(long, value_enum)]
+    pub color: Option<ColorName>,
+    /// mma: how far a level may be from its group's leader [default: 5]
+    #[arg(long)]
+    pub threshold: Option<u8>,
+    /// mma: how many leading bits two centroids must share to merge [default: 4]
+    #[arg(long)]
+    pub bits: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MethodName {
+    /// The self-updating process
+    Sup,
+    /// Modal and mutational agglomeration
+    Mma,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DistanceName {
+    L1,
+    L2,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ColorName {
+    Yuv,
+    Rgb,
+    Oklab,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub struct RasterArgs {
+    /// The values that stand for black and white [default: from the data]
+    #[arg(long, num_args = 2, value_names = ["LO", "HI"], allow_hyphen_values = true, action = clap::ArgAction::Set)]
+    pub range: Option<Vec<f64>>,
+    /// An image of the same size: pixels where it is 0 are left out
+    #[arg(long, value_name = "PATH")]
+    pub mask: Option<PathBuf>,
+    /// Leave out the pixels that hold this value, in place of the file's own
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    pub nodata: Option<f64>,
+    /// The axes of a file that does not state them: yx, yxc, cyx, zyx or zyxc
+    #[arg(long)]
+    pub layout: Option<Layout>,
+    /// The distance between voxels, in place of the file's own
+    #[arg(long, num_args = 3, value_names = ["Z", "Y", "X"], action = clap::ArgAction::Set)]
+    pub spacing: Option<Vec<f64>>,
+    /// Refuse a file of more pixels than this [default: 1000000000]
+    #[arg(long, value_name = "N")]
+    pub max_pixels: Option<u64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output ({} in a path is the input's name without its extension)")]
+pub struct OutputArgs {
+    /// A picture of the regions in their mean colours; for mma, the posterised image
+    #[arg(long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// The labels, as .npy, .tif or 16-bit .png
+    #[arg(long, value_name = "PATH")]
+    pub labels: Option<PathBuf>,
+    /// The classes, likewise: mma's colours
+    #[arg(long, value_name = "PATH")]
+    pub classes: Option<PathBuf>,
+    /// Print one line of JSON per input
+    #[arg(long)]
+    pub json: bool,
+    /// Replace existing files
+    #[arg(long)]
+    pub force: bool,
+}

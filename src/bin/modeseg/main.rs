@@ -1,0 +1,48 @@
+//! The command line: arguments and messages only.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod demo;
+mod method;
+mod plan;
+mod scene;
+mod segment;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command};
+
+/// Why a command, or one of its inputs, failed.
+enum Failure {
+    /// The arguments are wrong, and nothing was done.
+    Usage(String),
+    Work(String),
+}
+
+impl Failure {
+    fn report(self) -> ExitCode {
+        let (message, status) = match self {
+            Self::Usage(message) => (message, 2),
+            Self::Work(message) => (message, 1),
+        };
+        eprintln!("modeseg: {}", message.lines().collect::<Vec<_>>().join(" "));
+        ExitCode::from(status)
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Work(error.to_string())
+    }
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Segment(args) => segment::run(&args),
+    };
+    outcome.unwrap_or_else(Failure::report)
+}

@@ -1,0 +1,85 @@
+//! Builds the method that the arguments ask for.
+
+use modeseg::color::{Oklab, Rgb, Yuv};
+use modeseg::ndarray::array;
+use modeseg::sup::kernel::L2;
+use modeseg::{Mma, Raster, Segmenter, Sup};
+
+use crate::Failure;
+use crate::args::{ColorName, DistanceName, MethodArgs, MethodName};
+
+pub enum Method {
+    Sup(Box<dyn Segmenter>),
+    Mma(Mma),
+}
+
+/// Calls a builder's setter if its option was given.
+pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => setter(builder, value),
+        None => builder,
+    }
+}
+
+impl Method {
+    pub fn new(args: &MethodArgs) -> Result<Self, Failure> {
+        refuse_foreign_options(args)?;
+        let method = match args.method {
+            MethodName::Sup => Self::Sup(sup(args)),
+            MethodName::Mma => {
+                let mma = set(Mma::new(), args.threshold, Mma::threshold);
+                Self::Mma(set(set(mma, args.bits, Mma::bits), args.min_size, Mma::min_size))
+            }
+        };
+        // The library checks parameters as it runs, so one pixel finds a wrong one before any work.
+        let trial = method.segmenter().segment(&Raster::grey(&array![[0_u8]])?);
+        trial.map_err(|error| Failure::Usage(error.to_string()))?;
+        Ok(method)
+    }
+
+    pub fn segmenter(&self) -> &dyn Segmenter {
+        match self {
+            Self::Sup(sup) => &**sup,
+            Self::Mma(mma) => mma,
+        }
+    }
+}
+
+fn sup(args: &MethodArgs) -> Box<dyn Segmenter> {
+    let mut sup = match args.color {
+        None | Some(ColorName::Yuv) => Sup::new().color(Yuv),
+        Some(ColorName::Rgb) => Sup::new().color(Rgb),
+        Some(ColorName::Oklab) => Sup::new().color(Oklab),
+    };
+    sup = set(sup, args.radius, Sup::radius);
+    sup = set(sup, args.ratio, Sup::ratio);
+    sup = set(sup, args.window, Sup::window);
+    sup = set(sup, args.steps, Sup::steps);
+    sup = set(sup, args.temperature, Sup::temperature);
+    sup = set(sup, args.min_size, Sup::min_size);
+    match args.distance {
+        None | Some(DistanceName::L1) => Box::new(sup),
+        Some(DistanceName::L2) => Box::new(sup.distance(L2)),
+    }
+}
+
+fn refuse_foreign_options(args: &MethodArgs) -> Result<(), Failure> {
+    let (sup, mma) = ((MethodName::Sup, "sup"), (MethodName::Mma, "mma"));
+    let options = [
+        ("radius", args.radius.is_some(), sup),
+        ("ratio", args.ratio.is_some(), sup),
+        ("window", args.window.is_some(), sup),
+        ("steps", args.steps.is_some(), sup),
+        ("temperature", args.temperature.is_some(), sup),
+        ("distance", args.distance.is_some(), sup),
+        ("color", args.color.is_some(), sup),
+        ("threshold", args.threshold.is_some(), mma),
+        ("bits", args.bits.is_some(), mma),
+    ];
+    match options.into_iter().find(|&(_, given, (method, _))| given && method != args.method) {
+        Some((option, _, (_, name))) => {
+            Err(Failure::Usage(format!("--{option} needs --method {name}")))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,128 @@
+//! Works out every output path before any work, so that no file is lost.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use crate::Failure;
+use crate::args::SegmentArgs;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Product {
+    Picture,
+    Labels,
+    Classes,
+}
+
+impl Product {
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Picture => &["png", "jpg", "jpeg", "bmp", "webp", "tif", "tiff", "npy"],
+            Self::Labels | Self::Classes => &["npy", "tif", "tiff", "png"],
+        }
+    }
+}
+
+pub struct Job<'a> {
+    pub input: &'a Path,
+    pub outputs: Vec<(Product, PathBuf)>,
+}
+
+impl Job<'_> {
+    /// Fails early for what would otherwise fail after the work, with some outputs written.
+    pub fn check_outputs(&self, force: bool) -> Result<(), Failure> {
+        self.outputs.iter().try_for_each(|(_, path)| check_writable(path, force))
+    }
+}
+
+pub fn check_writable(path: &Path, force: bool) -> Result<(), Failure> {
+    let problem = match path.symlink_metadata() {
+        Ok(_) if path.is_dir() => "is a folder",
+        Ok(_) if !force => "exists already; use --force to replace it",
+        Err(_) if !folder(path).is_dir() => "its folder does not exist",
+        _ => return Ok(()),
+    };
+    Err(Failure::Work(format!("{}: {problem}", path.display())))
+}
+
+pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
+    let patterns = patterns(args)?;
+    let outputs = |input| {
+        patterns
+            .iter()
+            .map(|&(product, pattern)| (product, substitute(pattern, name(input))))
+            .collect()
+    };
+    let jobs: Vec<Job<'_>> =
+        args.inputs.iter().map(|input| Job { input, outputs: outputs(input) }).collect();
+
+    let inputs = args.inputs.iter().chain(&args.raster.mask);
+    let mut taken: HashMap<PathBuf, Option<&Path>> =
+        inputs.map(|input| (identity(input), None)).collect();
+    for job in &jobs {
+        for (_, path) in &job.outputs {
+            let problem = match taken.insert(identity(path), Some(job.input)) {
+                None => continue,
+                Some(None) => "is an input, and is never replaced".to_owned(),
+                Some(Some(other)) if other == job.input => "would be written twice".to_owned(),
+                Some(Some(other)) => format!(
+                    "would be written for both {} and {}; put {{}} in the path, or use separate runs",
+                    other.display(),
+                    job.input.display()
+                ),
+            };
+            return Err(Failure::Usage(format!("{}: {problem}", path.display())));
+        }
+    }
+    Ok(jobs)
+}
+
+fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
+    let outputs = &args.outputs;
+    let options = [
+        (Product::Picture, &outputs.output),
+        (Product::Labels, &outputs.labels),
+        (Product::Classes, &outputs.classes),
+    ];
+    let patterns: Vec<_> = options
+        .into_iter()
+        .filter_map(|(product, path)| Some((product, path.as_deref()?)))
+        .collect();
+    for (product, path) in &patterns {
+        let extension = path.extension().unwrap_or_default();
+        if !product.extensions().iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            let known = product.extensions().join(", ");
+            return Err(Failure::Usage(format!(
+                "{}: the extension must be one of {known}",
+                path.display()
+            )));
+        }
+    }
+    Ok(if patterns.is_empty() {
+        vec![(Product::Picture, Path::new("{}.segments.png"))]
+    } else {
+        patterns
+    })
+}
+
+fn name(input: &Path) -> &OsStr {
+    input.file_stem().unwrap_or_default()
+}
+
+fn substitute(pattern: &Path, name: &OsStr) -> PathBuf {
+    let replace = |part: &OsStr| match part.to_str() {
+        Some(text) => text.split("{}").map(OsStr::new).collect::<Vec<_>>().join(name),
+        None => OsString::from(part),
+    };
+    pattern.iter().map(replace).collect()
+}
+
+fn folder(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// One spelling for each file, whether or not it exists yet.
+fn identity(path: &Path) -> PathBuf {
+    let in_folder = || Some(folder(path).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+}

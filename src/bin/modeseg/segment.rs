@@ -1,0 +1,122 @@
+//! `modeseg segment`.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use modeseg::io::{Image, OpenOptions, Output};
+use modeseg::mma::Levels;
+use modeseg::ndarray::array;
+use modeseg::{Channels, Error, Raster, Segmentation};
+use serde_json::{Value, json};
+
+use crate::Failure;
+use crate::args::{RasterArgs, SegmentArgs};
+use crate::method::{Method, set};
+use crate::plan::{self, Job, Product};
+
+pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
+    let method = Method::new(&args.method)?;
+    if args.outputs.classes.is_some() && !matches!(method, Method::Mma(_)) {
+        return Err(Failure::Usage("--classes needs --method mma".into()));
+    }
+    let trial = describe(Raster::grey_volume(&array![[[0_u8]]])?, &args.raster).map(drop);
+    trial.map_err(|error| Failure::Usage(error.to_string()))?;
+    let jobs = plan::jobs(args)?;
+    if let Some(threads) = args.threads {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.get())
+            .use_current_thread()
+            .build_global()?;
+    }
+
+    let mut status = ExitCode::SUCCESS;
+    for job in &jobs {
+        let outcome = job.check_outputs(args.outputs.force).and_then(|()| {
+            let report = segment(job, &method, args).map_err(|error| match error {
+                Error::File { ref path, .. } if path == job.input => error.into(),
+                _ => Failure::Work(format!("{}: {error}", job.input.display())),
+            })?;
+            Ok(writeln!(std::io::stdout(), "{report}")?)
+        });
+        if let Err(failure) = outcome {
+            status = failure.report();
+        }
+    }
+    Ok(status)
+}
+
+/// Does one job, and returns the line that reports it.
+fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Result<String> {
+    let image = open(job.input, &args.raster)?;
+    let raster = describe(image.raster(), &args.raster)?;
+    let start = Instant::now();
+    let regions = method.segmenter().segment(&raster)?;
+    let seconds = start.elapsed().as_secs_f64();
+    let levels = match method {
+        Method::Mma(mma) => Some(mma.fit(&raster)?),
+        Method::Sup(_) => None,
+    };
+
+    for (product, path) in &job.outputs {
+        let output = Output::new(path).overwrite(args.outputs.force);
+        match (product, &levels) {
+            (Product::Picture, Some(levels)) => output.write_posterized(levels, &raster)?,
+            (Product::Picture, None) => {
+                output.write_picture(&regions.draw_means(&raster)?, &raster)?
+            }
+            (Product::Classes, Some(levels)) => {
+                output.write_labels(&levels.classify(&raster)?.labels())?
+            }
+            (Product::Labels | Product::Classes, _) => output.write_labels(&regions.labels())?,
+        }
+    }
+    if args.outputs.json {
+        return Ok(to_json(job.input, &raster, &regions, levels.as_ref(), seconds).to_string());
+    }
+    let paths: Vec<_> = job.outputs.iter().map(|(_, path)| path.to_string_lossy()).collect();
+    Ok(format!("{}: {} regions -> {}", job.input.display(), regions.count(), paths.join(", ")))
+}
+
+fn open(input: &Path, args: &RasterArgs) -> modeseg::Result<Image> {
+    let options = set(OpenOptions::new(), args.max_pixels, OpenOptions::max_pixels);
+    let image = set(options, args.layout, OpenOptions::layout).open(input)?;
+    let Some(mask) = &args.mask else { return Ok(image) };
+    let is_volume = image.raster().shape().len() == 3;
+    let options = set(options, is_volume.then_some(modeseg::io::Layout::Zyx), OpenOptions::layout);
+    image.with_mask(options.open(mask)?.to_mask())
+}
+
+/// Adds what the arguments say about the pixels.
+fn describe<'a>(mut raster: Raster<'a>, args: &RasterArgs) -> modeseg::Result<Raster<'a>> {
+    if let Some(range) = &args.range {
+        raster = raster.with_range(range[0], range[1])?;
+    }
+    if let Some(spacing) = &args.spacing {
+        let axes = raster.shape().len();
+        raster = raster.with_spacing(&spacing[3 - axes..])?;
+    }
+    Ok(set(raster, args.nodata, Raster::with_nodata))
+}
+
+fn to_json(
+    input: &Path,
+    raster: &Raster<'_>,
+    regions: &Segmentation,
+    levels: Option<&Levels>,
+    seconds: f64,
+) -> Value {
+    let ranges: Vec<_> = regions.ranges().iter().map(|range| [range.low(), range.high()]).collect();
+    let mut report = json!({
+        "input": input.to_string_lossy(),
+        "shape": raster.shape(),
+        "regions": regions.count(),
+        "range": if matches!(raster.channels(), Channels::Bands(_)) { json!(ranges) } else { json!(ranges[0]) },
+        "seconds": seconds,
+    });
+    if let Some(levels) = levels {
+        report["levels"] = json!(levels.centroids().collect::<Vec<_>>());
+    }
+    report
+}

@@ -1,0 +1,201 @@
+//! Colour conversion.
+//!
+//! Every space takes encoded (not linear) RGB from 0 to 255, and is scaled so that black and white
+//! are 255 apart. Nothing is clipped.
+//!
+//! ```
+//! use modeseg::color::{ColorSpace, Yuv};
+//! use modeseg::ndarray::array;
+//!
+//! let rgb = array![[255_u8, 0, 0], [128, 128, 128]];
+//! let yuv = Yuv.convert(&rgb)?;
+//! assert_eq!(yuv.mapv(f32::round), array![[76.0, -38.0, 157.0], [128.0, 0.0, 0.0]]);
+//! assert_eq!(Yuv.convert_back(&yuv)?.mapv(|v| v.round() as u8), rgb);
+//! # Ok::<(), modeseg::Error>(())
+//! ```
+
+use std::fmt::Debug;
+
+use ndarray::{Array, ArrayRef, Dimension};
+
+use crate::error::{Result, check_not_empty, check_shape};
+use crate::exec::{Machine, dispatch};
+use crate::math::signed_power;
+use crate::raster::Sample;
+
+/// A space in which to compare colours. [`Sup::color`](crate::Sup::color) takes any implementation.
+///
+/// Mark [`encode`](Self::encode) `#[inline]` and keep it free of branches, and it runs on vector
+/// instructions.
+pub trait ColorSpace: Debug + Send + Sync {
+    /// Converts one colour from RGB.
+    fn encode(&self, rgb: [f32; 3]) -> [f32; 3];
+
+    /// Converts one colour back to RGB.
+    fn decode(&self, color: [f32; 3]) -> [f32; 3];
+
+    /// Converts a red, a green and a blue plane in place, as far as the shortest reaches.
+    fn encode_planes(&self, [red, green, blue]: [&mut [f32]; 3]) {
+        dispatch!(Machine::current().simd, _ => {
+            for ((r, g), b) in red.iter_mut().zip(green.iter_mut()).zip(blue.iter_mut()) {
+                [*r, *g, *b] = self.encode([*r, *g, *b]);
+            }
+        });
+    }
+
+    /// Converts an array whose last axis is red, green and blue, from 0 to 255.
+    ///
+    /// # Errors
+    /// [`Error::Empty`](crate::Error::Empty), or [`Error::Shape`](crate::Error::Shape) unless the
+    /// last axis has length 3.
+    fn convert<A: Sample, D: Dimension>(&self, rgb: &ArrayRef<A, D>) -> Result<Array<f32, D>>
+    where
+        Self: Sized,
+    {
+        map_colors(rgb, |rgb| self.encode(rgb))
+    }
+
+    /// The inverse of [`convert`](Self::convert), with the same errors.
+    fn convert_back<A: Sample, D: Dimension>(
+        &self,
+        colors: &ArrayRef<A, D>,
+    ) -> Result<Array<f32, D>>
+    where
+        Self: Sized,
+    {
+        map_colors(colors, |color| self.decode(color))
+    }
+}
+
+fn map_colors<A: Sample, D: Dimension>(
+    colors: &ArrayRef<A, D>,
+    map: impl Fn([f32; 3]) -> [f32; 3],
+) -> Result<Array<f32, D>> {
+    let shape = colors.shape();
+    check_not_empty(shape)?;
+    check_shape("the colours", shape, &[&shape[..shape.len().saturating_sub(1)], &[3]].concat())?;
+    let mut output = colors.as_standard_layout().map(|&sample| sample.into() as f32);
+    let (pixels, _) = output.as_slice_mut().unwrap_or_default().as_chunks_mut();
+    dispatch!(Machine::current().simd, _ => {
+        for pixel in pixels {
+            *pixel = map(*pixel);
+        }
+    });
+    Ok(output)
+}
+
+/// Analogue YUV with the weights of BT.601, the SUP paper's choice. It is not YCbCr.
+///
+/// Y = 0.299 R + 0.587 G + 0.114 B, U = 0.492 (B - Y) and V = 0.877 (R - Y).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Yuv;
+
+impl Yuv {
+    const RED: f32 = 0.299;
+    const GREEN: f32 = 0.587;
+    const BLUE: f32 = 0.114;
+    const U: f32 = 0.492;
+    const V: f32 = 0.877;
+}
+
+impl ColorSpace for Yuv {
+    #[inline(always)]
+    fn encode(&self, [r, g, b]: [f32; 3]) -> [f32; 3] {
+        // Written around green, so that a grey keeps its level and has no chroma, exactly.
+        let y = g + Self::RED * (r - g) + Self::BLUE * (b - g);
+        [y, Self::U * (b - y), Self::V * (r - y)]
+    }
+
+    #[inline(always)]
+    fn decode(&self, [y, u, v]: [f32; 3]) -> [f32; 3] {
+        let (red, blue) = (v / Self::V, u / Self::U);
+        [y + red, y - (Self::RED * red + Self::BLUE * blue) / Self::GREEN, y + blue]
+    }
+}
+
+/// No conversion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rgb;
+
+impl ColorSpace for Rgb {
+    #[inline(always)]
+    fn encode(&self, rgb: [f32; 3]) -> [f32; 3] {
+        rgb
+    }
+
+    #[inline(always)]
+    fn decode(&self, color: [f32; 3]) -> [f32; 3] {
+        color
+    }
+}
+
+/// Björn Ottosson's perceptual space, from sRGB with its D65 white. L, a and b are all times 255.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Oklab;
+
+type Matrix = [[f32; 3]; 3];
+
+impl Oklab {
+    const RGB_TO_CONES: Matrix = [
+        [0.412_221_47, 0.536_332_54, 0.051_445_993],
+        [0.211_903_5, 0.680_699_5, 0.107_396_96],
+        [0.088_302_46, 0.281_718_84, 0.629_978_7],
+    ];
+    const CONES_TO_LAB: Matrix = [
+        [0.210_454_26, 0.793_617_8, -0.004_072_047],
+        [1.977_998_5, -2.428_592_2, 0.450_593_7],
+        [0.025_904_037, 0.782_771_77, -0.808_675_77],
+    ];
+    const LAB_TO_CONES: Matrix = invert(Self::CONES_TO_LAB);
+    const CONES_TO_RGB: Matrix = invert(Self::RGB_TO_CONES);
+}
+
+impl ColorSpace for Oklab {
+    #[inline(always)]
+    fn encode(&self, [r, g, b]: [f32; 3]) -> [f32; 3] {
+        let [l, m, s] = multiply(Self::RGB_TO_CONES, [linear(r), linear(g), linear(b)]);
+        let third = 1.0 / 3.0;
+        let roots = [signed_power(l, third), signed_power(m, third), signed_power(s, third)];
+        let [l, a, b] = multiply(Self::CONES_TO_LAB, roots);
+        [255.0 * l, 255.0 * a, 255.0 * b]
+    }
+
+    #[inline(always)]
+    fn decode(&self, [l, a, b]: [f32; 3]) -> [f32; 3] {
+        let [l, m, s] = multiply(Self::LAB_TO_CONES, [l / 255.0, a / 255.0, b / 255.0]);
+        let [r, g, b] = multiply(Self::CONES_TO_RGB, [l * l * l, m * m * m, s * s * s]);
+        [encoded(r), encoded(g), encoded(b)]
+    }
+}
+
+/// Undoes the sRGB transfer curve, from a level to light from 0 to 1.
+#[inline(always)]
+fn linear(level: f32) -> f32 {
+    let curved = signed_power((level / 255.0 + 0.055) / 1.055, 2.4);
+    if level <= 0.04045 * 255.0 { level / (255.0 * 12.92) } else { curved }
+}
+
+#[inline(always)]
+fn encoded(light: f32) -> f32 {
+    let curved = 1.055 * signed_power(light, 1.0 / 2.4) - 0.055;
+    255.0 * if light <= 0.003_130_8 { 12.92 * light } else { curved }
+}
+
+#[inline(always)]
+const fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+#[inline(always)]
+fn multiply([a, b, c]: Matrix, vector: [f32; 3]) -> [f32; 3] {
+    [dot(a, vector), dot(b, vector), dot(c, vector)]
+}
+
+const fn invert([a, b, c]: Matrix) -> Matrix {
+    const fn cross(p: [f32; 3], q: [f32; 3]) -> [f32; 3] {
+        [p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]]
+    }
+    let (x, y, z) = (cross(b, c), cross(c, a), cross(a, b));
+    let d = dot(a, x);
+    [[x[0] / d, y[0] / d, z[0] / d], [x[1] / d, y[1] / d, z[1] / d], [x[2] / d, y[2] / d, z[2] / d]]
+}

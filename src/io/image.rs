@@ -1,0 +1,132 @@
+//! A decoded file.
+
+use std::fmt;
+
+use ndarray::{Array4, ArrayD, Axis, Zip};
+
+use crate::error::{Error, Result, check_shape};
+use crate::raster::{Channels, Line, Raster, Sample, Samples};
+
+/// An array of any sample type, with axes (z, y, x, sample).
+pub(super) trait Pixels: Send + Sync {
+    fn samples(&self) -> Samples<'_>;
+    fn shape(&self) -> &[usize];
+}
+
+impl<A: Sample> Pixels for Array4<A> {
+    fn samples(&self) -> Samples<'_> {
+        A::wrap(self.view())
+    }
+
+    fn shape(&self) -> &[usize] {
+        ndarray::LayoutRef::shape(self)
+    }
+}
+
+/// A decoded image or volume, with what its file says about it.
+pub struct Image {
+    pixels: Box<dyn Pixels>,
+    shape: Vec<usize>,
+    channels: Channels,
+    mask: Option<ArrayD<bool>>,
+    pub(super) nodata: Option<f64>,
+    pub(super) spacing: Option<Vec<f64>>,
+}
+
+impl Image {
+    pub(super) fn new<A: Sample>(
+        pixels: Array4<A>,
+        is_volume: bool,
+        channels: Channels,
+    ) -> Result<Self> {
+        let shape = pixels.shape()[usize::from(!is_volume)..3].to_vec();
+        let image = Self {
+            pixels: Box::new(pixels),
+            shape,
+            channels,
+            mask: None,
+            nodata: None,
+            spacing: None,
+        };
+        image.try_raster().map(drop)?;
+        Ok(image)
+    }
+
+    /// The pixels, with the file's transparency, no-data value and spacing.
+    pub fn raster(&self) -> Raster<'_> {
+        self.try_raster().expect("checked when the image was made")
+    }
+
+    fn try_raster(&self) -> Result<Raster<'_>> {
+        let shape = [&self.shape, &self.pixels.shape()[3..]].concat();
+        let mut raster = Raster::new(self.pixels.samples(), &shape, self.channels)?;
+        if let Some(mask) = &self.mask {
+            raster = raster.with_mask(mask)?;
+        }
+        if let Some(nodata) = self.nodata {
+            raster = raster.with_nodata(nodata);
+        }
+        // Headers often hold a spacing of 0 for "unknown".
+        let spaced =
+            self.spacing.as_ref().and_then(|spacing| raster.clone().with_spacing(spacing).ok());
+        Ok(spaced.unwrap_or(raster))
+    }
+
+    /// Leaves out the pixels where `keep` is false, besides those that the file leaves out.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] unless `keep` has the raster's shape.
+    pub fn with_mask(mut self, mut keep: ArrayD<bool>) -> Result<Self> {
+        check_shape("the mask", keep.shape(), &self.shape)?;
+        if let Some(own) = &self.mask {
+            Zip::from(&mut keep).and(own).for_each(|keep, &own| *keep &= own);
+        }
+        self.mask = Some(keep);
+        Ok(self)
+    }
+
+    /// The image as a mask: true where a pixel is not left out and is not 0 in every channel.
+    pub fn to_mask(&self) -> ArrayD<bool> {
+        self.map_pixels(|line, x| line.planes().any(|plane| plane[x] != 0.0))
+    }
+
+    /// The image as labels. Left-out pixels are 0, and a colour is the number 0xRRGGBB.
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] unless it has one channel of whole numbers, or 8-bit colour.
+    pub fn to_labels(&self) -> Result<ArrayD<i64>> {
+        if self.channels.count() > 1
+            && !(self.channels.is_color() && matches!(self.pixels.samples(), Samples::U8(_)))
+        {
+            return Err(Error::parameter(
+                "the number of channels",
+                self.channels.count(),
+                "1 for labels",
+            ));
+        }
+        let values = self
+            .map_pixels(|line, x| line.planes().fold(0.0, |label, plane| 256.0 * label + plane[x]));
+        match values.iter().find(|value| value.fract() != 0.0) {
+            Some(value) => Err(Error::parameter("a label", value, "a whole number")),
+            None => Ok(values.mapv(|value| value as i64)),
+        }
+    }
+
+    fn map_pixels<T: Clone + Default>(&self, map: impl Fn(&Line<f64>, usize) -> T) -> ArrayD<T> {
+        let raster = self.raster();
+        let (mut reader, mut line) =
+            (raster.reader(crate::exec::Machine::current().simd), Line::default());
+        let mut output = ArrayD::default(raster.shape());
+        for (index, row) in output.lanes_mut(Axis(self.shape.len() - 1)).into_iter().enumerate() {
+            reader.values(index, &mut line);
+            row.into_iter().enumerate().for_each(|(x, out)| *out = map(&line, x));
+        }
+        output
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Image").field(&self.raster()).finish()
+    }
+}

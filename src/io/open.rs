@@ -1,0 +1,107 @@
+//! Chooses a decoder by a file's content, and holds it to a size limit.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek};
+use std::path::Path;
+
+use super::{Cause, Image, Layout, npy, picture, tiff};
+use crate::error::{Error, Result};
+
+/// Reads a PNG, JPEG, BMP, WebP, TIFF or .npy file with the default [`OpenOptions`].
+///
+/// # Errors
+/// As [`OpenOptions::open`].
+pub fn open(path: impl AsRef<Path>) -> Result<Image> {
+    OpenOptions::new().open(path)
+}
+
+/// How to read a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct OpenOptions {
+    pub(super) layout: Option<Layout>,
+    max_pixels: u64,
+}
+
+impl OpenOptions {
+    /// No stated layout, and a limit of 10^9 pixels.
+    pub fn new() -> Self {
+        Self { layout: None, max_pixels: 1_000_000_000 }
+    }
+
+    /// States the axes of files that do not: an .npy, or a grey TIFF whose pages are bands
+    /// ([`Layout::Cyx`]). Without it, an .npy must be (y, x) or (y, x, 3).
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout: Some(layout), ..self }
+    }
+
+    /// Refuses, from its header, a file of more pixels than this or over four times as many samples.
+    pub fn max_pixels(self, max_pixels: u64) -> Self {
+        Self { max_pixels, ..self }
+    }
+
+    /// Reads a file, whose format comes from its content and not its name.
+    ///
+    /// # Errors
+    /// [`Error::File`] with the cause if it is unreadable, damaged, too large or of a form that no
+    /// decoder supports.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
+        let path = path.as_ref();
+        let file = File::open(path)
+            .map_err(|cause| Error::File { path: path.into(), cause: cause.into() })?;
+        self.read(file, path)
+    }
+
+    /// Like [`open`](Self::open), from the start of `reader`. Errors call it `name`.
+    pub fn read(&self, reader: impl Read + Seek, name: impl AsRef<Path>) -> Result<Image> {
+        self.decode(&mut BufReader::new(reader))
+            .map_err(|cause| Error::File { path: name.as_ref().into(), cause })
+    }
+
+    fn decode(&self, input: &mut dyn Input) -> Result<Image, Cause> {
+        input.rewind()?;
+        match input.fill_buf()? {
+            [] => Err("the file is empty".into()),
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read(input, self),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::read(input, self),
+            _ => picture::read(input, self),
+        }
+    }
+
+    /// Checks what a header claims, before anything is allocated for it.
+    pub(super) fn admit(
+        &self,
+        shape: &[usize],
+        channels: usize,
+        sample_bytes: usize,
+    ) -> Result<(), Cause> {
+        let samples =
+            shape.iter().fold(1_u128, |product, &axis| product.saturating_mul(axis as u128));
+        let limit = u128::from(self.max_pixels);
+        for (found, limit, unit) in
+            [(samples / channels.max(1) as u128, limit, "pixels"), (samples, 4 * limit, "samples")]
+        {
+            if found > limit {
+                return Err(format!(
+                    "{} (see --max-pixels)",
+                    Error::TooLarge { found, limit, unit }
+                )
+                .into());
+            }
+        }
+        // Decoders abort when memory runs out, so ask first.
+        let bytes = samples * sample_bytes as u128;
+        let reserved = Vec::<u8>::new().try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
+        reserved.map_err(|_| format!("there is not enough memory for its {bytes} bytes").into())
+    }
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+pub(super) trait Input: BufRead + Seek {}
+
+impl<T: BufRead + Seek> Input for T {}

@@ -1,0 +1,28 @@
+//! Unsupervised image segmentation by mode-seeking clustering.
+
+#![forbid(unsafe_code)]
+#![cfg_attr(
+    not(test),
+    warn(clippy::unwrap_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)
+)]
+
+pub mod color;
+mod control;
+mod error;
+mod exec;
+#[cfg(feature = "io")]
+pub mod io;
+mod math;
+pub mod mma;
+mod raster;
+mod regions;
+pub mod sup;
+
+pub use ndarray;
+
+pub use crate::control::Control;
+pub use crate::error::{Error, Result};
+pub use crate::mma::Mma;
+pub use crate::raster::{Channels, Raster, Sample, ValueRange};
+pub use crate::regions::{Classes, Segmentation, Segmenter, Summary};
+pub use crate::sup::Sup;

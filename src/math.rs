@@ -1,0 +1,99 @@
+//! Transcendental functions from plain arithmetic.
+//!
+//! They have no branch and no fused multiply-add, so they vectorise and give the same bits on
+//! every machine, which the standard library's do not.
+
+/// Adding this rounds a small `f32` to a whole number, held in the low bits of the sum.
+const ROUND_F32: f32 = 1.5 * (1 << 23) as f32;
+const ROUND_F64: f64 = 1.5 * (1_u64 << 52) as f64;
+
+/// The nearest whole number, for `x` under 2^22.
+#[inline(always)]
+pub(crate) fn round(x: f32) -> f32 {
+    (x + ROUND_F32) - ROUND_F32
+}
+
+/// The nearest byte, for `x` in `0..=255`.
+#[inline(always)]
+pub(crate) fn round_to_byte(x: f32) -> u8 {
+    (x + ROUND_F32).to_bits() as u8
+}
+
+/// The larger of the two, or `floor` for NaN: one instruction, unlike `f32::max`.
+#[inline(always)]
+pub(crate) fn at_least<F: PartialOrd>(x: F, floor: F) -> F {
+    if x > floor { x } else { floor }
+}
+
+/// The smaller of the two, or `ceiling` for NaN.
+#[inline(always)]
+pub(crate) fn at_most<F: PartialOrd>(x: F, ceiling: F) -> F {
+    if x < ceiling { x } else { ceiling }
+}
+
+/// 2^x to 3 parts in a million, for `x` up to 127. It levels off at 2^-64, clear of subnormals.
+#[inline(always)]
+pub(crate) fn exp2(x: f32) -> f32 {
+    let x = at_least(x, -64.0);
+    let whole = x + ROUND_F32;
+    let f = x - (whole - ROUND_F32);
+    let power =
+        1.0 + f * (0.693_124_2 + f * (0.240_240_99 + f * (0.055_906_426 + f * 0.009_582_853)));
+    f32::from_bits(power.to_bits().wrapping_add(whole.to_bits() << 23))
+}
+
+/// 2^x to 1 part in 10^13, for `x` up to 1023. It levels off at 2^-512.
+#[inline(always)]
+pub(crate) fn exp2_f64(x: f64) -> f64 {
+    /// Taylor's series of 2^f.
+    const SERIES: [f64; 12] = {
+        let (mut terms, mut n) = ([1.0; 12], 1);
+        while n < terms.len() {
+            terms[n] = terms[n - 1] * std::f64::consts::LN_2 / n as f64;
+            n += 1;
+        }
+        terms
+    };
+    let x = at_least(x, -512.0);
+    let whole = x + ROUND_F64;
+    let f = x - (whole - ROUND_F64);
+    let (f2, c) = (f * f, SERIES);
+    let f4 = f2 * f2;
+    let cubic = |n: usize| (c[n] + f * c[n + 1]) + f2 * (c[n + 2] + f * c[n + 3]);
+    let power = cubic(0) + f4 * (cubic(4) + f4 * cubic(8));
+    f64::from_bits(power.to_bits().wrapping_add(whole.to_bits() << 52))
+}
+
+/// The base 2 logarithm to about 10^-6, for positive `x`. Zero gives -127.
+#[inline(always)]
+pub(crate) fn log2(x: f32) -> f32 {
+    let lowest_mantissa = std::f32::consts::FRAC_1_SQRT_2.to_bits();
+    let exponent = x.to_bits().wrapping_sub(lowest_mantissa) as i32 >> 23;
+    let m = f32::from_bits(x.to_bits().wrapping_sub((exponent << 23) as u32)) - 1.0;
+    let tail = -0.358_961_85 + m * (0.297_262_6 + m * (-0.272_697_9 + m * 0.170_634_43));
+    exponent as f32 + m * (1.442_699_7 + m * (-0.721_375_9 + m * (0.480_465_02 + m * tail)))
+}
+
+/// `x` to the power `p`, keeping the sign of `x`.
+#[inline(always)]
+pub(crate) fn signed_power(x: f32, p: f32) -> f32 {
+    exp2(p * log2(x.abs())).copysign(x)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_polynomials_keep_their_stated_accuracy() {
+        for step in -60_000..=60_000 {
+            let x = step as f32 / 1000.0;
+            let exact = f64::from(x).exp2();
+            assert!((f64::from(exp2(x)) / exact - 1.0).abs() < 3.1e-6, "exp2({x})");
+            assert!((exp2_f64(x.into()) / exact - 1.0).abs() < 1e-13, "exp2_f64({x})");
+            assert!((log2(exact as f32) - x).abs() < 1e-6 * x.abs().max(1.0), "log2 of 2^{x}");
+        }
+        assert_eq!((exp2(0.0), exp2_f64(0.0), log2(1.0)), (1.0, 1.0, 0.0));
+        assert_eq!(exp2(f32::NEG_INFINITY), 0.5_f32.powi(64));
+    }
+}

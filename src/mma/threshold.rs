@@ -1,0 +1,119 @@
+//! MMA's first stage: groups of levels within a threshold of a leader.
+//!
+//! The paper's example, with its three given leaders:
+//!
+//! ```
+//! use modeseg::mma::threshold::{Leaders, Thresholding};
+//! use modeseg::ndarray::array;
+//!
+//! let values = array![[26_u8, 30, 134, 138, 82], [23, 29, 132, 133, 81]];
+//! let groups = Leaders::within(5).starting_with(&[26, 80, 134]).group_values(&values)?;
+//! assert_eq!(groups, array![[1, 1, 3, 3, 2], [1, 1, 3, 3, 2]]);
+//! # Ok::<(), modeseg::Error>(())
+//! ```
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use ndarray::{Array, ArrayRef, Dimension};
+
+use super::Histogram;
+use crate::error::Result;
+use crate::raster::Sample;
+
+/// Forms a channel's first groups. [`Mma::thresholding`](crate::Mma::thresholding) takes any
+/// implementation.
+pub trait Thresholding: Debug + Send + Sync {
+    /// Gives each level a tag. Levels with equal tags form a group, and the tags of levels that do
+    /// not occur are ignored.
+    fn tag(&self, histogram: &Histogram) -> [usize; 256];
+
+    /// The group of each value, numbered from 1 in the order of the tags. NaN and infinities get 0.
+    ///
+    /// # Errors
+    /// As [`Histogram::of_values`].
+    fn group_values<A: Sample, D: Dimension>(
+        &self,
+        values: &ArrayRef<A, D>,
+    ) -> Result<Array<u32, D>>
+    where
+        Self: Sized,
+    {
+        let histogram = Histogram::of_values(values)?;
+        Ok(histogram.membership(values, &groups(self, &histogram)))
+    }
+}
+
+/// The levels of each group that has pixels, in the order of the tags.
+pub(super) fn groups(thresholding: &dyn Thresholding, histogram: &Histogram) -> Vec<Vec<u8>> {
+    let tags = thresholding.tag(histogram);
+    let mut groups = BTreeMap::<usize, Vec<u8>>::new();
+    for level in histogram.levels() {
+        groups.entry(tags[usize::from(level)]).or_default().push(level);
+    }
+    groups.into_values().collect()
+}
+
+/// The order in which [`Leaders`] visits the levels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Order {
+    /// As they first occur, like the paper. Mirroring an image changes the result.
+    #[default]
+    Raster,
+    /// Most frequent first, and the lowest on a tie. The result depends on the counts alone.
+    Frequency,
+}
+
+/// The paper's rule: a level joins the earliest group whose leader is within the threshold, or
+/// else leads a new group.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Leaders {
+    threshold: u8,
+    order: Order,
+    given: Vec<u8>,
+}
+
+impl Leaders {
+    /// With this threshold, in levels. The default is the paper's 5.
+    pub fn within(threshold: u8) -> Self {
+        Self { threshold, order: Order::default(), given: Vec::new() }
+    }
+
+    /// Sets the order of the scan.
+    pub fn order(self, order: Order) -> Self {
+        Self { order, ..self }
+    }
+
+    /// Makes these levels the first leaders.
+    pub fn starting_with(self, leaders: &[u8]) -> Self {
+        Self { given: leaders.to_vec(), ..self }
+    }
+}
+
+impl Default for Leaders {
+    fn default() -> Self {
+        Self::within(5)
+    }
+}
+
+impl Thresholding for Leaders {
+    fn tag(&self, histogram: &Histogram) -> [usize; 256] {
+        let mut levels: Vec<u8> = histogram.levels().collect();
+        match self.order {
+            Order::Raster => levels.sort_by_cached_key(|&level| histogram.first_position(level)),
+            Order::Frequency => levels.sort_by_cached_key(|&level| Reverse(histogram.count(level))),
+        }
+        let (mut leaders, mut tags) = (self.given.clone(), [0; 256]);
+        for level in levels {
+            let near = leaders.iter().position(|leader| leader.abs_diff(level) <= self.threshold);
+            tags[usize::from(level)] = near.unwrap_or_else(|| {
+                leaders.push(level);
+                leaders.len() - 1
+            });
+        }
+        tags
+    }
+}

@@ -1,0 +1,187 @@
+//! Reads a raster of any type and layout, one line at a time, as planes.
+
+use ndarray::{ArrayView2, ArrayViewMut2, Axis};
+
+use super::sample::{View, with_view};
+use super::{Raster, Sample, ValueRange};
+use crate::exec::{Level, dispatch, lanes};
+use crate::math::round_to_byte;
+
+/// One line of pixels, a plane per channel. Left-out pixels hold 0, so they can affect nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Line<T> {
+    pub samples: Vec<T>,
+    pub valid: Vec<bool>,
+}
+
+impl<T: Copy + Default> Line<T> {
+    pub fn resize(&mut self, channels: usize, width: usize) {
+        self.samples.resize(channels * width, T::default());
+        self.valid.resize(width, true);
+    }
+
+    pub fn clear_left_out(&mut self, simd: Level) {
+        dispatch!(simd, _ => if !self.valid.iter().fold(true, |all, &valid| all & valid) {
+            for plane in self.samples.chunks_exact_mut(self.valid.len()) {
+                for (sample, &valid) in plane.iter_mut().zip(&self.valid) {
+                    *sample = if valid { *sample } else { T::default() };
+                }
+            }
+        });
+    }
+
+    #[inline(always)]
+    pub fn planes(&self) -> std::slice::ChunksExact<'_, T> {
+        self.samples.chunks_exact(self.valid.len())
+    }
+
+    #[inline(always)]
+    pub fn planes_mut(&mut self) -> std::slice::ChunksExactMut<'_, T> {
+        self.samples.chunks_exact_mut(self.valid.len())
+    }
+
+    #[inline(always)]
+    pub fn plane(&self, channel: usize) -> &[T] {
+        &self.samples[channel * self.valid.len()..][..self.valid.len()]
+    }
+}
+
+pub(crate) trait Reader {
+    /// In the input's units.
+    fn values(&mut self, line: usize, output: &mut Line<f64>);
+
+    /// In levels from 0 to 255.
+    fn levels(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<f32>);
+
+    /// In the nearest whole levels.
+    fn bins(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<u8>);
+}
+
+impl Raster<'_> {
+    pub(crate) fn reader(&self, simd: Level) -> Box<dyn Reader + '_> {
+        with_view!(self.samples, view => {
+            let planes = vec![Default::default(); self.grid.width() * self.channels.samples()];
+            Box::new(TypedReader { raster: self, view, simd, planes })
+        })
+    }
+}
+
+struct TypedReader<'a, A> {
+    raster: &'a Raster<'a>,
+    view: View<'a, A>,
+    simd: Level,
+    /// The current line's samples as stored, a plane each.
+    planes: Vec<A>,
+}
+
+impl<A: Sample> Reader for TypedReader<'_, A> {
+    fn values(&mut self, line: usize, output: &mut Line<f64>) {
+        self.read(line, output, |_| A::into);
+    }
+
+    fn levels(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<f32>) {
+        if Self::holds_levels(ranges) {
+            return self.read(line, output, |_| |sample: A| f32::from(sample.as_()));
+        }
+        self.read(line, output, |channel| {
+            let to_level = ranges[channel].to_level();
+            move |sample: A| to_level(sample.into())
+        });
+    }
+
+    fn bins(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<u8>) {
+        if Self::holds_levels(ranges) {
+            return self.read(line, output, |_| A::as_);
+        }
+        self.read(line, output, |channel| {
+            let to_level = ranges[channel].to_level();
+            move |sample: A| round_to_byte(to_level(sample.into()))
+        });
+    }
+}
+
+impl<A: Sample> TypedReader<'_, A> {
+    fn holds_levels(ranges: &[ValueRange]) -> bool {
+        size_of::<A>() == 1 && ranges.iter().all(|&range| range == ValueRange::BYTE)
+    }
+
+    fn read<T, F>(&mut self, line: usize, output: &mut Line<T>, converter: impl Fn(usize) -> F)
+    where
+        T: Copy + Default,
+        F: Fn(A) -> T,
+    {
+        let (z, y) = self.raster.grid.position(line);
+        output.resize(self.raster.channels.count(), self.raster.grid.width());
+        self.gather(self.view.index_axis_move(Axis(0), z).index_axis_move(Axis(0), y));
+        self.find_valid(z, y, &mut output.valid);
+
+        dispatch!(self.simd, _ => for (channel, plane) in output.planes_mut().enumerate() {
+            let convert = converter(channel);
+            for (out, &sample) in plane.iter_mut().zip(self.channel(channel)) {
+                *out = convert(sample);
+            }
+        });
+        output.clear_left_out(self.simd);
+    }
+
+    fn gather(&mut self, pixels: ArrayView2<'_, A>) {
+        let (width, samples) = pixels.dim();
+        if let Some(interleaved) = pixels.as_slice() {
+            lanes::deinterleave(self.simd, samples, interleaved, &mut self.planes);
+        } else if let Ok(mut planes) = ArrayViewMut2::from_shape((samples, width), &mut self.planes)
+        {
+            planes.assign(&pixels.t());
+        }
+    }
+
+    #[inline(always)]
+    fn plane(&self, sample: usize) -> &[A] {
+        let width = self.raster.grid.width();
+        &self.planes[sample * width..][..width]
+    }
+
+    #[inline(always)]
+    fn channel(&self, channel: usize) -> &[A] {
+        self.plane(self.raster.channels.sample_of(channel))
+    }
+
+    fn find_valid(&self, z: usize, y: usize, valid: &mut [bool]) {
+        let Raster { channels, mask, nodata, .. } = self.raster;
+        match mask {
+            Some(mask) => mask.index_axis(Axis(0), z).index_axis(Axis(0), y).assign_to(&mut *valid),
+            None => valid.fill(true),
+        }
+        // An integer type that cannot hold the no-data value has no such sample.
+        let nodata = nodata.filter(|&v| A::IS_FLOAT || A::nearest(v).into() == v).map(A::nearest);
+
+        dispatch!(self.simd, _ => {
+            if channels.has_alpha() {
+                require(valid, self.plane(channels.count()), |alpha| alpha.into() > 0.0);
+            }
+            for channel in (0..channels.count()).filter(|_| A::IS_FLOAT) {
+                require(valid, self.channel(channel), |sample| sample.into().is_finite());
+            }
+            match nodata {
+                Some(nodata) if channels.is_color() => {
+                    let pixels = self.plane(0).iter().zip(self.plane(1)).zip(self.plane(2));
+                    for (valid, ((&a, &b), &c)) in valid.iter_mut().zip(pixels) {
+                        *valid &= (a != nodata) | (b != nodata) | (c != nodata);
+                    }
+                }
+                Some(nodata) => {
+                    for channel in 0..channels.count() {
+                        require(valid, self.channel(channel), |sample| sample != nodata);
+                    }
+                }
+                None => {}
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn require<A: Copy>(valid: &mut [bool], plane: &[A], test: impl Fn(A) -> bool) {
+    for (valid, &sample) in valid.iter_mut().zip(plane) {
+        *valid &= test(sample);
+    }
+}

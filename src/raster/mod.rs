@@ -1,0 +1,252 @@
+//! A borrowed image or volume, with what its numbers mean.
+
+mod channels;
+mod grid;
+mod infer;
+mod line;
+mod range;
+mod sample;
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use ndarray::{
+    ArrayBase, ArrayView, AsArray, Axis, Dimension, Ix2, Ix3, Ix4, ShapeBuilder, ViewRepr,
+};
+
+pub use self::channels::Channels;
+pub(crate) use self::grid::Grid;
+pub(crate) use self::line::{Line, Reader};
+pub use self::range::ValueRange;
+pub use self::sample::Sample;
+pub(crate) use self::sample::{Samples, with_view};
+use crate::error::{Error, Result, check_between, check_not_empty, check_shape};
+use crate::exec::Exec;
+
+/// A borrowed image or volume: the input of every method.
+///
+/// The constructor states the layout, which is never guessed. Any strides work, and nothing is
+/// copied. Masked, no-data, NaN, infinite and fully transparent pixels are *left out*: they get
+/// label 0 and their values affect nothing.
+///
+/// ```
+/// use modeseg::{Raster, ndarray::array};
+///
+/// let heights = array![[310.5_f32, 312.0, -9999.0], [311.0, 480.0, 482.5]];
+/// let raster = Raster::grey(&heights)?.with_nodata(-9999.0).with_range(300.0, 500.0)?;
+/// assert_eq!(raster.shape(), [2, 3]);
+/// # Ok::<(), modeseg::Error>(())
+/// ```
+///
+/// # Errors
+/// Every constructor gives [`Error::Empty`] for an axis of length 0, [`Error::Shape`] if the last
+/// axis does not fit the channels, and [`Error::TooLarge`] at 2^32 - 2 pixels or more.
+#[derive(Clone)]
+#[must_use]
+pub struct Raster<'a> {
+    pub(crate) samples: Samples<'a>,
+    pub(crate) grid: Grid,
+    channels: Channels,
+    mask: Option<ArrayBase<ViewRepr<&'a bool>, Ix3, bool>>,
+    nodata: Option<f64>,
+    spacing: [f64; 3],
+    declared: Option<Vec<ValueRange>>,
+    inferred: OnceLock<Vec<ValueRange>>,
+}
+
+impl<'a> Raster<'a> {
+    /// A grey image with axes (y, x).
+    pub fn grey<A: Sample>(pixels: impl AsArray<'a, A, Ix2>) -> Result<Self> {
+        Self::image(pixels.into().insert_axis(Axis(2)), Channels::Grey)
+    }
+
+    /// A colour image with axes (y, x, 3).
+    pub fn rgb<A: Sample>(pixels: impl AsArray<'a, A, Ix3>) -> Result<Self> {
+        Self::image(pixels, Channels::Rgb)
+    }
+
+    /// An image of any number of bands, with axes (y, x, band).
+    pub fn bands<A: Sample>(pixels: impl AsArray<'a, A, Ix3>) -> Result<Self> {
+        let pixels = pixels.into();
+        Self::image(pixels, Channels::Bands(pixels.len_of(Axis(2))))
+    }
+
+    /// An image with axes (y, x, sample).
+    pub fn image<A: Sample>(pixels: impl AsArray<'a, A, Ix3>, channels: Channels) -> Result<Self> {
+        let pixels = pixels.into();
+        Self::new(A::wrap(pixels.insert_axis(Axis(0))), pixels.shape(), channels)
+    }
+
+    /// A grey volume with axes (z, y, x).
+    pub fn grey_volume<A: Sample>(voxels: impl AsArray<'a, A, Ix3>) -> Result<Self> {
+        Self::volume(voxels.into().insert_axis(Axis(3)), Channels::Grey)
+    }
+
+    /// A volume with axes (z, y, x, sample).
+    pub fn volume<A: Sample>(voxels: impl AsArray<'a, A, Ix4>, channels: Channels) -> Result<Self> {
+        let voxels = voxels.into();
+        Self::new(A::wrap(voxels), voxels.shape(), channels)
+    }
+
+    /// An image of interleaved samples, such as a camera's buffer, whose rows start `pitch`
+    /// samples apart.
+    ///
+    /// ```
+    /// use modeseg::{Channels, Raster};
+    ///
+    /// let (width, height, pitch) = (5, 4, 16); // each row has one byte of padding
+    /// let frame = vec![0_u8; height * pitch];
+    /// let raster = Raster::from_slice(&frame, width, height, pitch, Channels::Bgr)?;
+    /// assert_eq!(raster.shape(), [4, 5]);
+    /// # Ok::<(), modeseg::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Also [`Error::Parameter`] if `pitch` is less than a row, or `samples` is too short.
+    pub fn from_slice<A: Sample>(
+        samples: &'a [A],
+        width: usize,
+        height: usize,
+        pitch: usize,
+        channels: Channels,
+    ) -> Result<Self> {
+        let shape = [height, width, channels.samples()];
+        check_not_empty(&shape)?;
+        let row = width.saturating_mul(channels.samples());
+        if pitch < row {
+            return Err(Error::parameter(
+                "the row pitch",
+                pitch,
+                format!("at least {row} samples"),
+            ));
+        }
+        let pixels = ArrayView::from_shape(shape.strides([pitch, channels.samples(), 1]), samples);
+        let pixels = pixels.map_err(|_| {
+            let needed = pitch.saturating_mul(height - 1).saturating_add(row);
+            Error::parameter("the slice's length", samples.len(), format!("at least {needed}"))
+        })?;
+        Self::image(pixels, channels)
+    }
+
+    pub(crate) fn new(samples: Samples<'a>, shape: &[usize], channels: Channels) -> Result<Self> {
+        check_not_empty(shape)?;
+        let grid = Grid::new(&shape[..shape.len() - 1])?;
+        check_shape("the pixels", shape, &[grid.shape(), &[channels.samples()]].concat())?;
+        let (mask, nodata, declared, inferred) = (None, None, None, OnceLock::new());
+        Ok(Self { samples, grid, channels, mask, nodata, spacing: [1.0; 3], declared, inferred })
+    }
+
+    /// Leaves out the pixels where `keep` is false, in place of any earlier mask.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] unless `keep` has the raster's [`shape`](Self::shape).
+    pub fn with_mask<D: Dimension>(self, keep: impl AsArray<'a, bool, D>) -> Result<Self> {
+        let mut keep = keep.into().into_dyn();
+        check_shape("the mask", keep.shape(), self.shape())?;
+        if keep.ndim() == 2 {
+            keep.insert_axis_inplace(Axis(0));
+        }
+        Ok(Self { mask: keep.into_dimensionality().ok(), inferred: OnceLock::new(), ..self })
+    }
+
+    /// Leaves out the pixels that hold `value`: in all three channels for colour, since one dark
+    /// channel is an ordinary colour, and in any band otherwise.
+    pub fn with_nodata(self, value: f64) -> Self {
+        Self { nodata: Some(value), inferred: OnceLock::new(), ..self }
+    }
+
+    /// Declares the value range of all channels. Frames or tiles should share one.
+    ///
+    /// # Errors
+    /// As [`ValueRange::new`].
+    pub fn with_range(self, low: f64, high: f64) -> Result<Self> {
+        let ranges = vec![ValueRange::new(low, high)?; self.channels.count()];
+        self.with_ranges(&ranges)
+    }
+
+    /// Declares a value range for each channel, such as another raster's [`ranges`](Self::ranges).
+    ///
+    /// # Errors
+    /// [`Error::Shape`] unless there is one range per channel.
+    pub fn with_ranges(self, ranges: &[ValueRange]) -> Result<Self> {
+        check_shape("the list of ranges", &[ranges.len()], &[self.channels.count()])?;
+        Ok(Self { declared: Some(ranges.to_vec()), ..self })
+    }
+
+    /// Sets the distance between pixels along each axis, in the order of [`shape`](Self::shape)
+    /// and in any one unit. Methods count distance in steps of the finest axis.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] unless there is one number per axis, and [`Error::Parameter`] unless each
+    /// is from 10^-30 to 10^30.
+    pub fn with_spacing(mut self, spacing: &[f64]) -> Result<Self> {
+        check_shape("the spacing", &[spacing.len()], &[self.shape().len()])?;
+        spacing.iter().try_for_each(|&step| check_between("a spacing", step, 1e-30, 1e30))?;
+        self.spacing[3 - spacing.len()..].copy_from_slice(spacing);
+        Ok(self)
+    }
+
+    /// (y, x) for an image and (z, y, x) for a volume: the shape of its labels.
+    pub fn shape(&self) -> &[usize] {
+        self.grid.shape()
+    }
+
+    /// What a pixel's samples mean.
+    pub fn channels(&self) -> Channels {
+        self.channels
+    }
+
+    /// The distance between pixels along each axis, 1 by default.
+    pub fn spacing(&self) -> &[f64] {
+        &self.spacing[3 - self.shape().len()..]
+    }
+
+    /// Each channel's value range. Unless it was declared, the first call reads the pixels:
+    ///
+    /// - 8-bit data keeps its scale, whether it is stored as `u8`, as `u16` multiples of 257, as
+    ///   floats k / 255, or as whole numbers k in floats or 32-bit integers.
+    /// - Otherwise the range runs from the 0.1 to the 99.9 percentile, or from the minimum to the
+    ///   maximum if those are equal, and is widened upward to 25 times the noise.
+    /// - Colour channels share a range. Each band has its own.
+    pub fn ranges(&self) -> &[ValueRange] {
+        Exec::run_to_end(|exec| self.find_ranges(exec))
+    }
+
+    pub(crate) fn find_ranges(&self, exec: Exec<'_>) -> Result<&[ValueRange]> {
+        if let Some(ranges) = self.declared.as_ref().or(self.inferred.get()) {
+            return Ok(ranges);
+        }
+        let ranges = infer::ranges(self, exec)?;
+        Ok(self.inferred.get_or_init(|| ranges))
+    }
+
+    /// The spacing along (z, y, x) in steps of the finest axis.
+    pub(crate) fn relative_spacing(&self) -> [f64; 3] {
+        let finest = self.spacing().iter().copied().fold(f64::INFINITY, f64::min);
+        self.spacing.map(|step| step / finest)
+    }
+
+    /// The shape of a picture of this raster: a channel axis follows, unless it is grey.
+    pub(crate) fn picture_shape(&self) -> Vec<usize> {
+        let channels = (!self.channels.is_grey()).then(|| self.channels.count());
+        self.shape().iter().copied().chain(channels).collect()
+    }
+
+    pub(crate) fn value(&self, line: usize, x: usize, channel: usize) -> f64 {
+        fn widen<A: Sample>(sample: A) -> f64 {
+            sample.into()
+        }
+        let (z, y) = self.grid.position(line);
+        with_view!(self.samples, view => widen(view[[z, y, x, self.channels.sample_of(channel)]]))
+    }
+}
+
+impl fmt::Debug for Raster<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Raster")
+            .field("shape", &self.shape())
+            .field("channels", &self.channels)
+            .field("sample", &self.samples.type_name())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,225 @@
+//! Connected labelling, and the compact form in which regions are merged and measured.
+
+use std::ops::Range;
+
+use ndarray::{ArrayD, ArrayViewMutD};
+
+use super::forest::Forest;
+use super::links::{Equal, Links, to_the_left, words};
+use crate::error::Result;
+use crate::exec::{Exec, dispatch};
+use crate::raster::{Grid, Line};
+
+/// Labels as horizontal runs: a bit per pixel for where each run starts, and a label per run.
+///
+/// Regions are 1 to `count` in raster order of their first pixels. Left-out runs have label 0.
+#[derive(Clone)]
+pub(crate) struct Runs {
+    pub grid: Grid,
+    pub count: u32,
+    starts: Vec<u64>,
+    /// For each line and one more, how many runs come before it.
+    before: Vec<u32>,
+    /// Runs are numbered from 1, so a run's number is the count of starts up to its own.
+    labels: Vec<u32>,
+}
+
+/// The positions of a word's set bits, lowest first.
+#[inline(always)]
+fn ones(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let bit = (word != 0).then(|| word.trailing_zeros());
+            word &= word.wrapping_sub(1);
+            bit
+        },
+    )
+}
+
+/// How many bits of `word` are set, up to and including `bit`.
+#[inline(always)]
+fn rank(word: u64, bit: u32) -> u32 {
+    (word << (63 - bit)).count_ones()
+}
+
+impl Runs {
+    /// Finds the connected regions.
+    pub fn connect(links: Links, exec: Exec<'_>) -> Result<Self> {
+        let grid = links.grid;
+        let mut starts = Vec::with_capacity(grid.lines() * words(grid));
+        let (mut before, mut runs) = (vec![0], 0);
+        dispatch!(exec.simd(), _ => for line in 0..grid.lines() {
+            starts.extend_from_slice(links.line(line).starts);
+            runs += links.line(line).starts.iter().map(|word| word.count_ones()).sum::<u32>();
+            before.push(runs);
+        });
+        let mut forest = Forest::new(runs);
+        for line in 0..grid.lines() {
+            dispatch!(exec.simd(), _ => join_line(&links, line, &before, &mut forest));
+            exec.tick(grid.lines())?;
+        }
+        let (labels, count) = forest.number();
+        Ok(Self { grid, count, starts, before, labels })
+    }
+
+    /// The connected pieces of labels in raster order, of which 0 is left out.
+    pub fn of_labels(grid: Grid, labels: &[u32], exec: Exec<'_>) -> Result<Self> {
+        let load = |index: usize, line: &mut Line<u32>| {
+            line.resize(1, grid.width());
+            line.samples.copy_from_slice(&labels[index * grid.width()..][..grid.width()]);
+            for (valid, &label) in line.valid.iter_mut().zip(&line.samples) {
+                *valid = label != 0;
+            }
+        };
+        let links = Links::of(grid, exec.part(0.5), || Equal::new(exec.simd(), load))?;
+        Self::connect(links, exec.part(0.5))
+    }
+
+    #[inline(always)]
+    fn starts(&self, line: usize) -> &[u64] {
+        &self.starts[line * words(self.grid)..][..words(self.grid)]
+    }
+
+    #[inline(always)]
+    fn labels(&self, line: usize) -> &[u32] {
+        &self.labels[self.before[line] as usize + 1..=self.before[line + 1] as usize]
+    }
+
+    /// Visits the label and the columns of each of a line's runs, left-out ones too.
+    #[inline(always)]
+    pub fn for_each_run(&self, line: usize, mut visit: impl FnMut(u32, Range<usize>)) {
+        let (labels, mut run, mut start) = (self.labels(line), 0, 0);
+        for (word, &bits) in self.starts(line).iter().enumerate() {
+            for bit in ones(bits & !u64::from(word == 0)) {
+                let end = word * 64 + bit as usize;
+                visit(labels[run], start..end);
+                (run, start) = (run + 1, end);
+            }
+        }
+        visit(labels[run], start..self.grid.width());
+    }
+
+    /// Visits the labels of each pair of touching runs, one in `line` and one in it or before it.
+    /// The labels may be equal, or 0.
+    #[inline(always)]
+    pub fn for_each_contact(&self, line: usize, mut visit: impl FnMut(u32, u32)) {
+        for pair in self.labels(line).windows(2) {
+            visit(pair[1], pair[0]);
+        }
+        for other in self.grid.earlier(line).into_iter().flatten() {
+            let (mut here, mut there) = (self.before[line] as usize, self.before[other] as usize);
+            for (&ours, &theirs) in self.starts(line).iter().zip(self.starts(other)) {
+                for bit in ones(ours | theirs) {
+                    here += (ours >> bit & 1) as usize;
+                    there += (theirs >> bit & 1) as usize;
+                    visit(self.labels[here], self.labels[there]);
+                }
+            }
+        }
+    }
+
+    /// Gives each region its entry of `table`, and fuses the runs that then agree.
+    pub fn relabel(&mut self, table: &[u32], count: u32) {
+        let (mut read, mut written) = (0, 0);
+        for (line, starts) in self.starts.chunks_exact_mut(words(self.grid)).enumerate() {
+            let mut left = u32::MAX;
+            for word in starts {
+                for bit in ones(*word) {
+                    read += 1;
+                    let label = table[self.labels[read] as usize];
+                    written += usize::from(label != left);
+                    self.labels[written] = label;
+                    *word ^= u64::from(label == left) << bit;
+                    left = label;
+                }
+            }
+            self.before[line + 1] = written as u32;
+        }
+        self.labels.truncate(written + 1);
+        self.labels.shrink_to_fit();
+        self.count = count;
+    }
+
+    /// Writes one line's pixels, each as `value` of its label.
+    #[inline(always)]
+    fn paint_line(&self, line: usize, pixels: &mut [u32], value: impl Fn(u32) -> u32) {
+        let mut run = self.before[line] as usize;
+        for (pixels, &starts) in pixels.chunks_mut(64).zip(self.starts(line)) {
+            if starts.count_ones() > 4 {
+                for (bit, pixel) in pixels.iter_mut().enumerate() {
+                    run += (starts >> bit & 1) as usize;
+                    *pixel = value(self.labels[run]);
+                }
+                continue;
+            }
+            pixels.fill(value(self.labels[run]));
+            for bit in ones(starts) {
+                run += 1;
+                pixels[bit as usize..].fill(value(self.labels[run]));
+            }
+        }
+    }
+
+    /// Writes every pixel as `value` of its label, into a view of the grid's shape.
+    pub fn paint(
+        &self,
+        mut output: ArrayViewMutD<'_, u32>,
+        exec: Exec<'_>,
+        value: impl Fn(u32) -> u32 + Sync,
+    ) -> Result<()> {
+        let grid = self.grid;
+        let Some(pixels) = output.as_slice_mut() else {
+            let mut pixels = vec![0; grid.width()];
+            for (line, mut row) in output.rows_mut().into_iter().enumerate() {
+                self.paint_line(line, &mut pixels, &value);
+                row.assign(&ndarray::aview1(&pixels));
+                exec.tick(grid.lines())?;
+            }
+            return Ok(());
+        };
+        exec.fill(0..grid.lines(), grid.width(), pixels, |strip, pixels| {
+            strip.zip(pixels.chunks_exact_mut(grid.width())).try_for_each(|(line, pixels)| {
+                dispatch!(exec.simd(), _ => self.paint_line(line, pixels, &value));
+                exec.tick(grid.lines())
+            })
+        })
+    }
+
+    /// [`paint`](Self::paint) into a new array.
+    pub fn to_array(
+        &self,
+        exec: Exec<'_>,
+        value: impl Fn(u32) -> u32 + Sync,
+    ) -> Result<ArrayD<u32>> {
+        let mut labels = ArrayD::zeros(self.grid.shape());
+        self.paint(labels.view_mut(), exec, value)?;
+        Ok(labels)
+    }
+}
+
+/// Joins a line's runs to those of the earlier lines, and its left-out runs to member 0.
+#[inline(always)]
+fn join_line(links: &Links, line: usize, before: &[u32], forest: &mut Forest) {
+    let ours = links.line(line);
+    let mut here = before[line];
+    for (&starts, &valid) in ours.starts.iter().zip(ours.valid) {
+        for bit in ones(starts & !valid) {
+            forest.join(here + rank(starts, bit), 0);
+        }
+        here += starts.count_ones();
+    }
+    for (other, joined) in links.grid.earlier(line).into_iter().zip(ours.earlier) {
+        let Some(other) = other else { continue };
+        let (mut here, mut there) = (before[line], before[other]);
+        for (word, (&ours, &theirs)) in ours.starts.iter().zip(links.line(other).starts).enumerate()
+        {
+            // A link says nothing new while both runs go on and the link to its left holds.
+            for bit in ones(joined[word] & (ours | theirs | !to_the_left(joined, word))) {
+                forest.join(here + rank(ours, bit), there + rank(theirs, bit));
+            }
+            here += ours.count_ones();
+            there += theirs.count_ones();
+        }
+    }
+}

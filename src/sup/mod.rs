@@ -1,0 +1,13 @@
+//! The self-updating process (Chen and Shiu), and its distances and kernels.
+
+mod flow;
+mod image;
+pub mod kernel;
+mod process;
+mod pull;
+mod results;
+mod row;
+mod temperature;
+
+pub use self::image::Sup;
+pub use self::temperature::Temperature;

@@ -1,0 +1,100 @@
+//! What is made of the moved points: links between neighbours, or an array.
+
+use ndarray::ArrayD;
+
+use super::flow::Flow;
+use super::process::Process;
+use super::pull::Force;
+use crate::error::Result;
+use crate::exec::{Exec, Level, dispatch};
+use crate::raster::Line;
+use crate::regions::{Linker, Links};
+
+/// Joins neighbours whose final colours are within a tolerance.
+struct Near<'a, F> {
+    simd: Level,
+    load: F,
+    force: &'a dyn Force,
+    tolerance: f32,
+    distances: Vec<f32>,
+}
+
+impl<F: FnMut(usize, &mut Line<f32>)> Linker for Near<'_, F> {
+    type Sample = f32;
+
+    fn load(&mut self, index: usize, line: &mut Line<f32>) {
+        (self.load)(index, line);
+    }
+
+    fn compare(&mut self, a: &Line<f32>, b: &Line<f32>, shift: usize, alike: &mut [bool]) {
+        self.distances.resize(alike.len(), 0.0);
+        self.force.distances(self.simd, a, b, shift, &mut self.distances);
+        let tolerance = self.tolerance;
+        dispatch!(self.simd, _ => for (alike, &distance) in alike.iter_mut().zip(&self.distances) {
+            *alike = distance <= tolerance;
+        });
+    }
+}
+
+impl Process<'_> {
+    pub(super) fn link(&self, tolerance: f32, exec: Exec<'_>) -> Result<Links> {
+        let (grid, simd) = (self.raster.grid, exec.simd());
+        let (mut links, mut flow) = (Links::new(grid), Flow::new(self, 0));
+        let colors = self.positions..self.layout().coordinates;
+        for batch in flow.batches(exec) {
+            flow.advance(
+                batch.start.saturating_sub(grid.line_reach())..batch.end,
+                exec.part(0.99),
+            )?;
+            links.fill(batch, exec.part(0.01), || {
+                let load = flow.loader(simd, colors.clone());
+                Near { simd, load, force: &*self.force, tolerance, distances: Vec::new() }
+            })?;
+        }
+        Ok(links)
+    }
+
+    /// The final points, with positions in the order of the raster's axes.
+    pub(super) fn points(&self, exec: Exec<'_>) -> Result<ArrayD<f32>> {
+        let (grid, coordinates) = (self.raster.grid, self.layout().coordinates);
+        let mut points = ArrayD::zeros([grid.shape(), &[coordinates]].concat());
+        let (values, stride) =
+            (points.as_slice_mut().unwrap_or_default(), grid.width() * coordinates);
+        let mut flow = Flow::new(self, 0);
+        for batch in flow.batches(exec) {
+            flow.advance(batch.clone(), exec)?;
+            exec.fill(
+                batch.clone(),
+                stride,
+                &mut values[batch.start * stride..batch.end * stride],
+                |strip, values| {
+                    let (mut load, mut line) =
+                        (flow.loader(exec.simd(), 0..coordinates), Line::default());
+                    for (index, values) in strip.zip(values.chunks_exact_mut(stride)) {
+                        load(index, &mut line);
+                        self.write_points(index, &line, values);
+                    }
+                    Ok(())
+                },
+            )?;
+        }
+        Ok(points)
+    }
+
+    fn write_points(&self, index: usize, line: &Line<f32>, values: &mut [f32]) {
+        let (z, y) = self.raster.grid.position(index);
+        let coordinates = self.layout().coordinates;
+        for (coordinate, plane) in line.planes().enumerate() {
+            let (target, origin, slope) = match coordinate {
+                color if color >= self.positions => (color, 0.0, 0.0),
+                0 => (self.positions - 1, 0.0, self.pitch[2]),
+                1 => (self.positions - 2, y as f32 * self.pitch[1], 0.0),
+                _ => (0, z as f32 * self.pitch[0], 0.0),
+            };
+            let pixels = values.chunks_exact_mut(coordinates).zip(plane).zip(&line.valid);
+            for (x, ((point, value), &valid)) in (0_u32..).zip(pixels) {
+                point[target] = if valid { origin + x as f32 * slope + value } else { f32::NAN };
+            }
+        }
+    }
+}
