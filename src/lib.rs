@@ -13,7 +13,10 @@ mod exec;
 #[cfg(feature = "io")]
 pub mod io;
 mod math;
+pub mod metrics;
 pub mod mma;
+#[cfg(test)]
+mod properties;
 mod raster;
 mod regions;
 pub mod sup;

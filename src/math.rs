@@ -42,6 +42,18 @@ pub(crate) fn exp2(x: f32) -> f32 {
     f32::from_bits(power.to_bits().wrapping_add(whole.to_bits() << 23))
 }
 
+/// e^(-x / scale) to within 10^-5, for `x` of 0 or more. It levels off near 2 * 10^-15.
+///
+/// SUP's time is its count of operations, and this takes the fewest: a cubic for the 32nd root,
+/// in a variable that makes its leading coefficient 1, and five squarings.
+#[inline(always)]
+pub(crate) fn decay(x: f32, scale: f32) -> f32 {
+    const UNIT: f32 = -0.016_697_377;
+    let t = at_least(x * (UNIT / scale), 32.0 * UNIT);
+    let root = ((t + 1.746_300_5) * t + 1.871_477_6) * t + 1.0;
+    (0..5).fold(root, |power, _| power * power)
+}
+
 /// 2^x to 1 part in 10^13, for `x` up to 1023. It levels off at 2^-512.
 #[inline(always)]
 pub(crate) fn exp2_f64(x: f64) -> f64 {
@@ -93,6 +105,13 @@ mod tests {
             assert!((exp2_f64(x.into()) / exact - 1.0).abs() < 1e-13, "exp2_f64({x})");
             assert!((log2(exact as f32) - x).abs() < 1e-6 * x.abs().max(1.0), "log2 of 2^{x}");
         }
+        for x in (0..100_000).map(|step| step as f32 / 100.0) {
+            assert!(
+                (f64::from(decay(x, 8.0)) - (f64::from(x) / -8.0).exp()).abs() < 1e-5,
+                "decay({x})"
+            );
+        }
+        assert_eq!(decay(0.0, 8.0), 1.0);
         assert_eq!((exp2(0.0), exp2_f64(0.0), log2(1.0)), (1.0, 1.0, 0.0));
         assert_eq!(exp2(f32::NEG_INFINITY), 0.5_f32.powi(64));
     }

@@ -62,7 +62,9 @@ def medians(timers: Sequence[Timer], inputs: Sequence[Array]) -> list[float]:
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
-def row(work: str, size: str, peer: str, ours: Timer, theirs: Timer, inputs: Sequence[Array]) -> None:
+def row(
+    work: str, size: str, peer: str, ours: Timer, theirs: Timer, inputs: Sequence[Array]
+) -> None:
     mine, other = medians([ours, theirs], inputs)
     times = f"{1e3 * mine:.3g} | {1e3 * other:.4g} | {other / mine:.2f}x"
     print(f"| {work} | {size} | {peer} | {times} |", flush=True)

@@ -5,13 +5,13 @@ use fearless_simd::{prelude::*, u8x64};
 use super::{Level, dispatch};
 
 /// Packs 64 flags into each word, the first flag in the lowest bit.
-pub(crate) fn pack(simd: Level, flags: &[bool], words: &mut [u64]) {
+pub(crate) fn pack<F: Copy + Default + Into<u8>>(simd: Level, flags: &[F], words: &mut [u64]) {
     #[inline(always)]
-    fn word<S: Simd>(simd: S, flags: &[bool; 64]) -> u64 {
+    fn word<S: Simd>(simd: S, flags: &[impl Copy + Into<u8>; 64]) -> u64 {
         u8x64::from_fn(
             simd,
             #[inline(always)]
-            |lane| u8::from(flags[lane]),
+            |lane| flags[lane].into(),
         )
         .simd_ne(0)
         .to_bitmask()
@@ -22,48 +22,131 @@ pub(crate) fn pack(simd: Level, flags: &[bool], words: &mut [u64]) {
             *out = word(simd, flags);
         }
         if !rest.is_empty() {
-            let mut last = [false; 64];
+            let mut last = [F::default(); 64];
             last[..rest.len()].copy_from_slice(rest);
             words[whole.len()] = word(simd, &last);
         }
     });
 }
 
-/// Sets each output to the table's entry for its index.
-pub(crate) fn look_up<T: Copy>(table: &[T; 256], indices: &[u8], output: &mut [T]) {
-    for (out, &index) in output.iter_mut().zip(indices) {
-        *out = table[usize::from(index)];
-    }
-}
-
-/// [`look_up`] for a table of bytes, which fits in vector registers.
-pub(crate) fn look_up_bytes(simd: Level, table: &[u8; 256], indices: &[u8], output: &mut [u8]) {
-    let (whole, rest) = indices.as_chunks::<64>();
-    let (whole_output, rest_output) = output.as_chunks_mut::<64>();
-    dispatch!(simd, simd => {
-        let [a, b, c, d] = [0, 64, 128, 192].map(|at| u8x64::from_slice(simd, &table[at..at + 64]));
-        for (out, indices) in whole_output.iter_mut().zip(whole) {
-            let indices = u8x64::load_array_ref(simd, indices);
-            let low = a.concat_swizzle_dyn(b, indices & 127);
-            let high = c.concat_swizzle_dyn(d, indices & 127);
-            indices.simd_lt(128).select(low, high).store_array(out);
-        }
-    });
-    look_up(table, rest, rest_output);
+/// The positions of a word's set bits, lowest first.
+#[inline(always)]
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let bit = (word != 0).then(|| word.trailing_zeros());
+            word &= word.wrapping_sub(1);
+            bit
+        },
+    )
 }
 
 /// Runs `$body` with `$count` known at compile time if it is small, so that loops over
 /// interleaved channels become vector shuffles.
-macro_rules! for_channels {
-    ($simd:expr, $count:ident, $body:expr) => {
-        dispatch!($simd, _ => match $count {
-            1 => { let $count = 1; $body }
-            2 => { let $count = 2; $body }
-            3 => { let $count = 3; $body }
-            4 => { let $count = 4; $body }
+macro_rules! with_channels {
+    ($count:ident, $body:expr) => {
+        match $count {
+            1 => {
+                let $count = 1;
+                $body
+            }
+            2 => {
+                let $count = 2;
+                $body
+            }
+            3 => {
+                let $count = 3;
+                $body
+            }
+            4 => {
+                let $count = 4;
+                $body
+            }
+            5 => {
+                let $count = 5;
+                $body
+            }
             _ => $body,
-        })
+        }
     };
+}
+pub(crate) use with_channels;
+
+/// Sets each output to its index's entry in its channel's table. Channels are interleaved.
+pub(crate) fn look_up<T: Copy>(tables: &[[T; 256]], indices: &[u8], output: &mut [T]) {
+    let channels = tables.len();
+    with_channels!(
+        channels,
+        for (pixel, indices) in
+            output.chunks_exact_mut(channels).zip(indices.chunks_exact(channels))
+        {
+            for ((out, &index), table) in pixel.iter_mut().zip(indices).zip(&tables[..channels]) {
+                *out = table[usize::from(index)];
+            }
+        }
+    );
+}
+
+/// [`look_up`] for tables of bytes, which fit in vector registers.
+pub(crate) fn look_up_bytes(simd: Level, tables: &[[u8; 256]], indices: &[u8], output: &mut [u8]) {
+    match tables {
+        _ if indices.len() < 64 * tables.len() => look_up(tables, indices, output),
+        [grey] => dispatch!(simd, simd => shuffle(simd, [grey], indices, output)),
+        [red, green, blue] => {
+            dispatch!(simd, simd => shuffle(simd, [red, green, blue], indices, output))
+        }
+        _ => look_up(tables, indices, output),
+    }
+}
+
+/// Works in blocks of 64 pixels, of which the last may overlap the one before.
+///
+/// With an odd number of channels, each lane holds every channel once among a block's vectors. So
+/// blends alone gather a channel into one vector, and each table is used once.
+#[inline(always)]
+fn shuffle<S: Simd, const CHANNELS: usize>(
+    simd: S,
+    tables: [&[u8; 256]; CHANNELS],
+    indices: &[u8],
+    output: &mut [u8],
+) {
+    let zeros = [u8x64::splat(simd, 0); CHANNELS];
+    let (mut quarters, mut channel_of) = ([[zeros[0]; 4]; CHANNELS], zeros);
+    for part in 0..CHANNELS {
+        for (quarter, entries) in quarters[part].iter_mut().zip(tables[part].as_chunks().0) {
+            *quarter = u8x64::load_array_ref(simd, entries);
+        }
+        channel_of[part] = u8x64::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| ((64 * part + lane) % CHANNELS) as u8,
+        );
+    }
+    for start in (0..indices.len()).step_by(64 * CHANNELS) {
+        let start = start.min(indices.len() - 64 * CHANNELS);
+        let (indices, output) =
+            (&indices[start..][..64 * CHANNELS], &mut output[start..][..64 * CHANNELS]);
+        let mut results = zeros;
+        for (channel, [a, b, c, d]) in (0..).zip(&quarters) {
+            let mut gathered = zeros[0];
+            for (part, indices) in channel_of.iter().zip(indices.as_chunks().0) {
+                gathered =
+                    part.simd_eq(channel).select(u8x64::load_array_ref(simd, indices), gathered);
+            }
+            let (low, high) = (
+                a.concat_swizzle_dyn(*b, gathered & 127),
+                c.concat_swizzle_dyn(*d, gathered & 127),
+            );
+            let entries = gathered.simd_lt(128).select(low, high);
+            for (part, result) in channel_of.iter().zip(&mut results) {
+                *result = part.simd_eq(channel).select(entries, *result);
+            }
+        }
+        for (result, output) in results.iter().zip(output.as_chunks_mut().0) {
+            result.store_array(output);
+        }
+    }
 }
 
 /// Turns pixels of `channels` samples into one plane per channel.
@@ -78,7 +161,7 @@ pub(crate) fn deinterleave<T: Copy>(simd: Level, channels: usize, pixels: &[T], 
             }
         }
     }
-    for_channels!(simd, channels, split(channels, pixels, planes));
+    dispatch!(simd, _ => with_channels!(channels, split(channels, pixels, planes)));
 }
 
 /// The inverse of [`deinterleave`].
@@ -92,5 +175,5 @@ pub(crate) fn interleave<T: Copy>(simd: Level, channels: usize, planes: &[T], pi
             }
         }
     }
-    for_channels!(simd, channels, join(channels, planes, pixels));
+    dispatch!(simd, _ => with_channels!(channels, join(channels, planes, pixels)));
 }

@@ -110,14 +110,24 @@ impl Exec<'_> {
         self,
         lines: Range<usize>,
         cost: usize,
-        mut output: &mut [T],
+        output: &mut [T],
         work: impl Fn(Range<usize>, &mut [T]) -> Result<()> + Sync + Send,
     ) -> Result<()> {
+        self.map(self.share_out(lines, cost, output), |(strip, part)| work(strip, part)).map(drop)
+    }
+
+    /// The [`strips`](Self::strips) of `lines`, each with its part of `output`.
+    pub fn share_out<T>(
+        self,
+        lines: Range<usize>,
+        cost: usize,
+        mut output: &mut [T],
+    ) -> Vec<(Range<usize>, &mut [T])> {
         let per_line = output.len() / lines.len().max(1);
-        let with_part =
-            |strip: Range<usize>| Some((output.split_off_mut(..strip.len() * per_line)?, strip));
-        let tasks = self.strips(lines, cost).into_iter().filter_map(with_part).collect();
-        self.map(tasks, |(part, strip)| work(strip, part)).map(drop)
+        let with_part = |strip: Range<usize>| {
+            Some((strip.clone(), output.split_off_mut(..strip.len() * per_line)?))
+        };
+        self.strips(lines, cost).into_iter().filter_map(with_part).collect()
     }
 }
 

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::histogram::{Bin, Histogram};
 use crate::error::Result;
+use crate::exec::lanes::{self, with_channels};
 use crate::exec::{Exec, Level, dispatch};
-use crate::raster::{Line, Raster, ValueRange};
+use crate::raster::{Raster, Reader, ValueRange};
 
 /// Pixels that are counted before looking for new levels: rarely enough to cost nothing, and often
 /// enough that the search for where a level began is short.
-const BLOCK_PIXELS: usize = 8192;
+const BLOCK_PIXELS: usize = 4096;
 
 /// Neighbours are often equal, and take turns among this many counters so as not to wait for one.
 const WAYS: usize = 4;
@@ -32,103 +33,128 @@ fn count_strip(
     strip: Range<usize>,
     exec: Exec<'_>,
 ) -> Result<Vec<Histogram>> {
-    let width = raster.grid.width();
-    let mut counters: Vec<_> = ranges.iter().map(|&range| Counter::new(range)).collect();
-    let mut reader = raster.reader(exec.simd());
-    let mut block = vec![Line::default(); BLOCK_PIXELS.div_ceil(width).min(strip.len())];
-    let mut left_out = 0;
-    for first in strip.clone().step_by(block.len()) {
-        block.truncate(strip.end - first);
-        for (index, line) in (first..).zip(&mut block) {
-            reader.bins(index, ranges, line);
-            left_out += dispatch!(exec.simd(), _ => line.valid.iter().map(|&valid| u32::from(!valid)).sum::<u32>());
-            counters.iter_mut().zip(line.planes()).for_each(|(counter, plane)| counter.add(plane));
+    let (mut counter, mut reader) =
+        (Counter::new(raster, ranges, exec.simd()), raster.reader(exec.simd()));
+    let block = BLOCK_PIXELS.div_ceil(raster.grid.width());
+    for lines in strip.clone().step_by(block).map(|first| first..strip.end.min(first + block)) {
+        for line in lines.clone() {
+            counter.add(reader.pixels(line, ranges));
             exec.tick(raster.grid.lines())?;
         }
-        for (channel, counter) in counters.iter_mut().enumerate() {
-            counter.locate(left_out, |level| {
-                let lines = (first..).zip(&block);
-                lines.flat_map(move |(index, line)| {
-                    let columns = columns_of(exec.simd(), level, line.plane(channel), &line.valid);
-                    columns.map(move |x| {
-                        ((index - strip.start) * width + x, raster.value(index, x, channel))
-                    })
-                })
-            });
+        if counter.update_totals() {
+            lines.for_each(|line| counter.locate(line, strip.start, &mut *reader));
         }
     }
-    Ok(counters.into_iter().map(|counter| counter.finish(left_out, strip.len() * width)).collect())
+    Ok(counter.finish(strip.len()))
 }
 
-/// The valid columns that hold `level`.
-fn columns_of(simd: Level, level: u8, plane: &[u8], valid: &[bool]) -> impl Iterator<Item = usize> {
-    let pixels = plane.iter().zip(valid).map(move |(&bin, &valid)| valid & (bin == level));
-    let occurs = dispatch!(simd, _ => pixels.clone().fold(false, |any, found| any | found));
-    pixels
-        .take(if occurs { plane.len() } else { 0 })
-        .enumerate()
-        .filter_map(|(x, found)| found.then_some(x))
+/// The tables have an entry per channel.
+struct Counter<'a> {
+    raster: &'a Raster<'a>,
+    ranges: &'a [ValueRange],
+    simd: Level,
+    counts: Vec<[[u32; 256]; WAYS]>,
+    /// These pixels were counted at level 0.
+    left_out: u32,
+    totals: Vec<[u32; 256]>,
+    bins: Vec<Box<[Option<Bin>; 256]>>,
+    /// 1 for the levels that still lack a sample within the range.
+    wanted: Vec<[u8; 256]>,
+    /// Scratch: which of a line's samples are wanted.
+    hits: Vec<u8>,
+    hit_bits: Vec<u64>,
 }
 
-struct Counter {
-    counts: [[u32; 256]; WAYS],
-    histogram: Histogram,
-    /// The levels that lack a sample within the range, and their counts when last looked at.
-    unsettled: Vec<(u8, u32)>,
-}
-
-impl Counter {
-    fn new(range: ValueRange) -> Self {
-        let histogram = Histogram { range, bins: Box::new([None; 256]), scanned: 0 };
+impl<'a> Counter<'a> {
+    fn new(raster: &'a Raster<'a>, ranges: &'a [ValueRange], simd: Level) -> Self {
+        let channels = ranges.len();
         Self {
-            counts: [[0; 256]; WAYS],
-            histogram,
-            unsettled: (0..=u8::MAX).map(|level| (level, 0)).collect(),
+            raster,
+            ranges,
+            simd,
+            counts: vec![[[0; 256]; WAYS]; channels],
+            left_out: 0,
+            totals: vec![[0; 256]; channels],
+            bins: vec![Box::new([None; 256]); channels],
+            wanted: vec![[1; 256]; channels],
+            hits: vec![0; raster.grid.width() * channels],
+            hit_bits: vec![0; (raster.grid.width() * channels).div_ceil(64)],
         }
     }
 
-    fn add(&mut self, plane: &[u8]) {
-        let (turns, rest) = plane.as_chunks::<{ 4 * WAYS }>();
-        for turn in turns {
-            for (index, &level) in turn.iter().enumerate() {
-                self.counts[index % WAYS][usize::from(level)] += 1;
+    fn add(&mut self, (samples, valid): (&[u8], Option<&[bool]>)) {
+        let channels = self.counts.len();
+        with_channels!(channels, tally(&mut self.counts[..channels], samples));
+        if let Some(valid) = valid {
+            self.left_out += dispatch!(self.simd, _ => valid.iter().map(|&valid| u32::from(!valid)).sum::<u32>());
+        }
+    }
+
+    /// Also says whether a wanted level has occurred since the last call.
+    fn update_totals(&mut self) -> bool {
+        dispatch!(self.simd, _ => {
+            let mut found = false;
+            for ((ways, totals), wanted) in self.counts.iter().zip(&mut self.totals).zip(&self.wanted) {
+                for level in 0..256 {
+                    let total = ways.iter().map(|way| way[level]).sum::<u32>() - if level == 0 { self.left_out } else { 0 };
+                    found |= (wanted[level] == 1) & (total != totals[level]);
+                    totals[level] = total;
+                }
+            }
+            found
+        })
+    }
+
+    /// Records the position and value of a line's wanted samples.
+    fn locate(&mut self, line: usize, first_line: usize, reader: &mut dyn Reader) {
+        let (samples, valid) = reader.pixels(line, self.ranges);
+        lanes::look_up_bytes(self.simd, &self.wanted, samples, &mut self.hits);
+
+        lanes::pack(self.simd, &self.hits, &mut self.hit_bits);
+        for index in
+            self.hit_bits.iter().enumerate().flat_map(|(word, &bits)| {
+                lanes::ones(bits).map(move |bit| 64 * word + bit as usize)
+            })
+        {
+            let (x, channel) = (index / self.ranges.len(), index % self.ranges.len());
+            let level = usize::from(samples[index]);
+            if self.wanted[channel][level] == 1 && valid.is_none_or(|valid| valid[x]) {
+                let (value, range) = (self.raster.value(line, x, channel), self.ranges[channel]);
+                let first = ((line - first_line) * self.raster.grid.width() + x) as u64;
+                self.bins[channel][level]
+                    .get_or_insert(Bin { count: 0, first, value })
+                    .offer(value, range);
+                self.wanted[channel][level] = u8::from(range.excess(value) > 0.0);
             }
         }
-        for &level in rest {
-            self.counts[0][usize::from(level)] += 1;
+    }
+
+    fn finish(self, lines: usize) -> Vec<Histogram> {
+        let scanned = (lines * self.raster.grid.width()) as u64;
+        let mut histograms = Vec::new();
+        for ((mut bins, totals), &range) in self.bins.into_iter().zip(&self.totals).zip(self.ranges)
+        {
+            for (bin, &total) in bins.iter_mut().zip(totals) {
+                bin.iter_mut().for_each(|bin| bin.count = total.into());
+            }
+            histograms.push(Histogram { range, bins, scanned });
         }
+        histograms
     }
+}
 
-    /// Left-out pixels were counted at level 0.
-    fn total(counts: &[[u32; 256]; WAYS], level: u8, left_out: u32) -> u32 {
-        let counted: u32 = counts.iter().map(|way| way[usize::from(level)]).sum();
-        counted - if level == 0 { left_out } else { 0 }
+#[inline(always)]
+fn tally(counts: &mut [[[u32; 256]; WAYS]], samples: &[u8]) {
+    let channels = counts.len();
+    let turns = samples.chunks_exact(WAYS * channels);
+    for (index, &level) in turns.remainder().iter().enumerate() {
+        counts[index % channels][0][usize::from(level)] += 1;
     }
-
-    /// Records the levels that are new in a block, given each one's positions and values in it.
-    fn locate<I: Iterator<Item = (usize, f64)>>(
-        &mut self,
-        left_out: u32,
-        samples: impl Fn(u8) -> I,
-    ) {
-        let Histogram { range, bins, .. } = &mut self.histogram;
-        self.unsettled.retain_mut(|(level, seen)| {
-            let total = Self::total(&self.counts, *level, left_out);
-            total == std::mem::replace(seen, total)
-                || samples(*level).all(|(position, value)| {
-                    let new = Bin { count: 0, first: position as u64, value };
-                    bins[usize::from(*level)].get_or_insert(new).offer(value, *range);
-                    range.excess(value) > 0.0
-                })
-        });
-    }
-
-    fn finish(mut self, left_out: u32, scanned: usize) -> Histogram {
-        for (level, bin) in (0..=u8::MAX).zip(self.histogram.bins.iter_mut()) {
-            if let Some(bin) = bin {
-                bin.count = Self::total(&self.counts, level, left_out).into();
+    for turn in turns {
+        for way in 0..WAYS {
+            for (ways, &level) in counts.iter_mut().zip(&turn[way * channels..][..channels]) {
+                ways[way][usize::from(level)] += 1;
             }
         }
-        Histogram { scanned: scanned as u64, ..self.histogram }
     }
 }

@@ -5,8 +5,8 @@ use ndarray::ArrayD;
 use super::Histogram;
 use crate::control::Control;
 use crate::error::{Error, Result, check_shape};
-use crate::exec::{Exec, lanes};
-use crate::raster::{Line, Raster, Reader, Sample, ValueRange};
+use crate::exec::{Exec, Level, lanes};
+use crate::raster::{Line, Raster, Sample, ValueRange};
 use crate::regions::{Classes, Equal, Links, Numbering, Runs};
 
 /// The centroids that [`Mma::fit`](crate::Mma::fit) found in each channel.
@@ -101,12 +101,16 @@ impl Levels {
         let samples = picture.as_slice_mut().unwrap_or_default();
         Exec::run(control, |exec| {
             exec.fill(0..grid.lines(), grid.width() * channels / 8, samples, |strip, samples| {
-                let (mut lines, mut line) = (self.mapped(raster, &tables, exec), Line::default());
+                let mut reader = raster.reader(exec.simd());
                 strip.zip(samples.chunks_exact_mut(grid.width() * channels)).try_for_each(
-                    |(index, pixels)| {
-                        lines(index, &mut line);
-                        line.clear_left_out(exec.simd());
-                        lanes::interleave(exec.simd(), channels, &line.samples, pixels);
+                    |(index, output)| {
+                        let (bins, valid) = reader.pixels(index, &self.ranges);
+                        A::look_up(exec.simd(), &tables, bins, output);
+                        let pixels =
+                            output.chunks_exact_mut(channels).zip(valid.unwrap_or_default());
+                        pixels
+                            .filter(|(_, valid)| !**valid)
+                            .for_each(|(pixel, _)| pixel.fill(A::default()));
                         exec.tick(grid.lines())
                     },
                 )
@@ -139,21 +143,21 @@ impl Levels {
 
     /// Joins neighbours of the same posterised colour.
     pub(super) fn link(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Links> {
-        let tables = self.index_tables();
-        Links::of(raster.grid, exec, || Equal::new(exec.simd(), self.mapped(raster, &tables, exec)))
+        Links::of(raster.grid, exec, || Equal::new(exec.simd(), self.indices(raster, exec.simd())))
     }
 
     /// The centroid indices of each region in turn, from its first pixel.
     fn region_colors(&self, runs: &Runs, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Vec<u8>> {
-        let tables = self.index_tables();
-        let (mut lines, mut line) = (self.mapped(raster, &tables, exec), Line::default());
+        let (mut lines, mut line) = (self.indices(raster, exec.simd()), Line::default());
         let (mut colors, mut seen) = (Vec::new(), 0);
         for index in 0..runs.grid.lines() {
             lines(index, &mut line);
             runs.for_each_run(index, |label, run| {
                 if label > seen {
                     seen = label;
-                    colors.extend((0..tables.len()).map(|channel| line.plane(channel)[run.start]));
+                    colors.extend(
+                        (0..self.channels.len()).map(|channel| line.plane(channel)[run.start]),
+                    );
                 }
             });
             exec.tick(runs.grid.lines())?;
@@ -161,25 +165,17 @@ impl Levels {
         Ok(colors)
     }
 
-    fn index_tables(&self) -> Vec<[u8; 256]> {
-        self.channels.iter().map(|palette| palette.indices).collect()
-    }
-
-    /// A loader of the raster's lines, with each channel's levels passed through its table.
-    fn mapped<A: Sample>(
-        &self,
-        raster: &Raster<'_>,
-        tables: &[[A; 256]],
-        exec: Exec<'_>,
-    ) -> impl FnMut(usize, &mut Line<A>) {
-        let (mut reader, mut bins): (Box<dyn Reader>, _) =
-            (raster.reader(exec.simd()), Line::default());
+    /// A loader of the raster's lines as centroid indices.
+    fn indices(&self, raster: &Raster<'_>, simd: Level) -> impl FnMut(usize, &mut Line<u8>) {
+        let (mut reader, mut bins) = (raster.reader(simd), Line::default());
         move |index, line| {
             reader.bins(index, &self.ranges, &mut bins);
-            line.resize(tables.len(), bins.valid.len());
+            line.resize(self.channels.len(), bins.valid.len());
             line.valid.copy_from_slice(&bins.valid);
-            for ((table, bins), plane) in tables.iter().zip(bins.planes()).zip(line.planes_mut()) {
-                A::look_up(exec.simd(), table, bins, plane);
+            for ((palette, bins), plane) in
+                self.channels.iter().zip(bins.planes()).zip(line.planes_mut())
+            {
+                lanes::look_up_bytes(simd, std::slice::from_ref(&palette.indices), bins, plane);
             }
         }
     }

@@ -57,7 +57,7 @@ pub struct Mode;
 
 impl CentroidUpdate for Mode {
     fn centroid(&self, histogram: &Histogram, group: &[u8]) -> f64 {
-        let mode = group.iter().max_by_key(|&&level| (histogram.count(level), Reverse(level)));
+        let mode = group.iter().min_by_key(|&&level| Reverse(histogram.count(level)));
         mode.map_or(f64::NAN, |&level| level.into())
     }
 }

@@ -12,7 +12,6 @@
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
@@ -102,18 +101,22 @@ impl Default for Leaders {
 impl Thresholding for Leaders {
     fn tag(&self, histogram: &Histogram) -> [usize; 256] {
         let mut levels: Vec<u8> = histogram.levels().collect();
-        match self.order {
-            Order::Raster => levels.sort_by_cached_key(|&level| histogram.first_position(level)),
-            Order::Frequency => levels.sort_by_cached_key(|&level| Reverse(histogram.count(level))),
+        levels.sort_by_cached_key(|&level| match self.order {
+            Order::Raster => histogram.first_position(level).unwrap_or_default(),
+            Order::Frequency => u64::MAX - histogram.count(level),
+        });
+        // A leader claims the levels within the threshold that no earlier one has.
+        let (mut claims, mut leaders) = ([None; 256], 0);
+        for (index, &level) in self.given.iter().chain(&levels).enumerate() {
+            if index < self.given.len() || claims[usize::from(level)].is_none() {
+                for near in
+                    level.saturating_sub(self.threshold)..=level.saturating_add(self.threshold)
+                {
+                    claims[usize::from(near)].get_or_insert(leaders);
+                }
+                leaders += 1;
+            }
         }
-        let (mut leaders, mut tags) = (self.given.clone(), [0; 256]);
-        for level in levels {
-            let near = leaders.iter().position(|leader| leader.abs_diff(level) <= self.threshold);
-            tags[usize::from(level)] = near.unwrap_or_else(|| {
-                leaders.push(level);
-                leaders.len() - 1
-            });
-        }
-        tags
+        claims.map(Option::unwrap_or_default)
     }
 }

@@ -54,7 +54,7 @@ fn are_levels(simd: Level, values: &[f64], gain: f64) -> bool {
     dispatch!(simd, _ => values.iter().fold(true, |all, value| {
         let level = (value * gain) as f32;
         let whole = crate::math::round(level);
-        all & ((level - whole).abs() <= SNAP) & (whole >= 0.0) & (whole <= 255.0)
+        all & ((level - whole).abs() <= SNAP) & ((whole - 127.5).abs() <= 127.5)
     }))
 }
 

@@ -20,11 +20,15 @@ impl<T: Copy + Default> Line<T> {
         self.valid.resize(width, true);
     }
 
-    pub fn clear_left_out(&mut self, simd: Level) {
-        dispatch!(simd, _ => if !self.valid.iter().fold(true, |all, &valid| all & valid) {
+    pub fn is_complete(&self, simd: Level) -> bool {
+        dispatch!(simd, _ => self.valid.iter().fold(true, |all, &valid| all & valid))
+    }
+
+    pub fn fill_left_out(&mut self, simd: Level, value: T) {
+        dispatch!(simd, _ => if !self.is_complete(simd) {
             for plane in self.samples.chunks_exact_mut(self.valid.len()) {
                 for (sample, &valid) in plane.iter_mut().zip(&self.valid) {
-                    *sample = if valid { *sample } else { T::default() };
+                    *sample = if valid { *sample } else { value };
                 }
             }
         });
@@ -55,13 +59,17 @@ pub(crate) trait Reader {
 
     /// In the nearest whole levels.
     fn bins(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<u8>);
+
+    /// [`bins`](Self::bins) with the channels interleaved, and which pixels are valid unless all are.
+    /// Plain bytes are not copied.
+    fn pixels(&mut self, line: usize, ranges: &[ValueRange]) -> (&[u8], Option<&[bool]>);
 }
 
 impl Raster<'_> {
     pub(crate) fn reader(&self, simd: Level) -> Box<dyn Reader + '_> {
         with_view!(self.samples, view => {
             let planes = vec![Default::default(); self.grid.width() * self.channels.samples()];
-            Box::new(TypedReader { raster: self, view, simd, planes })
+            Box::new(TypedReader { raster: self, view, simd, planes, bins: Line::default(), pixels: Vec::new() })
         })
     }
 }
@@ -72,6 +80,8 @@ struct TypedReader<'a, A> {
     simd: Level,
     /// The current line's samples as stored, a plane each.
     planes: Vec<A>,
+    bins: Line<u8>,
+    pixels: Vec<u8>,
 }
 
 impl<A: Sample> Reader for TypedReader<'_, A> {
@@ -98,9 +108,33 @@ impl<A: Sample> Reader for TypedReader<'_, A> {
             move |sample: A| round_to_byte(to_level(sample.into()))
         });
     }
+
+    fn pixels(&mut self, line: usize, ranges: &[ValueRange]) -> (&[u8], Option<&[bool]>) {
+        let Raster { channels, mask, nodata, .. } = self.raster;
+        let in_order = channels.samples() == channels.count() && channels.sample_of(0) == 0;
+        if in_order
+            && mask.is_none()
+            && nodata.is_none()
+            && Self::holds_levels(ranges)
+            && let Some(bytes) = self.stored(line).to_slice().and_then(A::as_bytes)
+        {
+            return (bytes, None);
+        }
+        let mut bins = std::mem::take(&mut self.bins);
+        self.bins(line, ranges, &mut bins);
+        self.pixels.resize(bins.samples.len(), 0);
+        lanes::interleave(self.simd, ranges.len(), &bins.samples, &mut self.pixels);
+        self.bins = bins;
+        (&self.pixels, (!self.bins.is_complete(self.simd)).then_some(&self.bins.valid))
+    }
 }
 
-impl<A: Sample> TypedReader<'_, A> {
+impl<'a, A: Sample> TypedReader<'a, A> {
+    fn stored(&self, line: usize) -> ArrayView2<'a, A> {
+        let (z, y) = self.raster.grid.position(line);
+        self.view.index_axis_move(Axis(0), z).index_axis_move(Axis(0), y)
+    }
+
     fn holds_levels(ranges: &[ValueRange]) -> bool {
         size_of::<A>() == 1 && ranges.iter().all(|&range| range == ValueRange::BYTE)
     }
@@ -112,7 +146,7 @@ impl<A: Sample> TypedReader<'_, A> {
     {
         let (z, y) = self.raster.grid.position(line);
         output.resize(self.raster.channels.count(), self.raster.grid.width());
-        self.gather(self.view.index_axis_move(Axis(0), z).index_axis_move(Axis(0), y));
+        self.gather(self.stored(line));
         self.find_valid(z, y, &mut output.valid);
 
         dispatch!(self.simd, _ => for (channel, plane) in output.planes_mut().enumerate() {
@@ -121,7 +155,7 @@ impl<A: Sample> TypedReader<'_, A> {
                 *out = convert(sample);
             }
         });
-        output.clear_left_out(self.simd);
+        output.fill_left_out(self.simd, T::default());
     }
 
     fn gather(&mut self, pixels: ArrayView2<'_, A>) {

@@ -26,8 +26,13 @@ pub(crate) trait Stored: AsPrimitive<u8> {
     /// The nearest value of this type.
     fn nearest(value: f64) -> Self;
 
-    fn look_up(_: Level, table: &[Self; 256], indices: &[u8], output: &mut [Self]) {
-        lanes::look_up(table, indices, output);
+    /// The samples themselves, if they are bytes.
+    fn as_bytes(_: &[Self]) -> Option<&[u8]> {
+        None
+    }
+
+    fn look_up(_: Level, tables: &[[Self; 256]], indices: &[u8], output: &mut [Self]) {
+        lanes::look_up(tables, indices, output);
     }
 }
 
@@ -67,8 +72,12 @@ macro_rules! samples {
 
 samples! {
     U8(u8) false {
-        fn look_up(simd: Level, table: &[u8; 256], indices: &[u8], output: &mut [u8]) {
-            lanes::look_up_bytes(simd, table, indices, output);
+        fn as_bytes(samples: &[u8]) -> Option<&[u8]> {
+            Some(samples)
+        }
+
+        fn look_up(simd: Level, tables: &[[u8; 256]], indices: &[u8], output: &mut [u8]) {
+            lanes::look_up_bytes(simd, tables, indices, output);
         }
     }
     U16(u16) false {}

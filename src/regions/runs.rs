@@ -7,6 +7,7 @@ use ndarray::{ArrayD, ArrayViewMutD};
 use super::forest::Forest;
 use super::links::{Equal, Links, to_the_left, words};
 use crate::error::Result;
+use crate::exec::lanes::ones;
 use crate::exec::{Exec, dispatch};
 use crate::raster::{Grid, Line};
 
@@ -22,19 +23,6 @@ pub(crate) struct Runs {
     before: Vec<u32>,
     /// Runs are numbered from 1, so a run's number is the count of starts up to its own.
     labels: Vec<u32>,
-}
-
-/// The positions of a word's set bits, lowest first.
-#[inline(always)]
-fn ones(mut word: u64) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(
-        #[inline(always)]
-        move || {
-            let bit = (word != 0).then(|| word.trailing_zeros());
-            word &= word.wrapping_sub(1);
-            bit
-        },
-    )
 }
 
 /// How many bits of `word` are set, up to and including `bit`.

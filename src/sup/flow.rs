@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::process::Process;
 use super::row::{Lanes, Row};
+use super::sweep::Sweep;
 use crate::error::Result;
 use crate::exec::{Exec, Level};
 use crate::raster::Line;
@@ -13,6 +14,8 @@ use crate::raster::Line;
 pub(crate) struct Flow<'a> {
     process: &'a Process<'a>,
     stages: Vec<Stage>,
+    /// For each step, the sweep that made the latest lines.
+    sweeps: Vec<Option<Sweep<'a>>>,
     spare: Vec<Row>,
 }
 
@@ -44,23 +47,28 @@ impl<'a> Flow<'a> {
             first: first.saturating_sub(steps_left * process.reach()),
             rows: VecDeque::new(),
         };
+        let stages = (0..=process.steps.len()).rev().map(stage).collect();
         Self {
             process,
-            stages: (0..=process.steps.len()).rev().map(stage).collect(),
+            stages,
+            sweeps: process.steps.iter().map(|_| None).collect(),
             spare: Vec::new(),
         }
     }
 
-    /// Cuts all lines into batches for [`advance`](Self::advance). Each strip of a batch repeats
-    /// work for half the window's reach, so batches are tall, as far as memory allows.
+    /// Cuts all lines into batches for [`advance`](Self::advance). One thread takes few lines, which
+    /// stay in cache. Each further thread starts a sweep per batch, so then batches are as tall as
+    /// memory allows.
     pub fn batches(&self, exec: Exec<'_>) -> impl Iterator<Item = Range<usize>> + use<> {
         const REACHES_PER_STRIP: usize = 32;
         const BATCH_BYTES: usize = 128 << 20;
 
         let (process, lines) = (self.process, self.process.raster.grid.lines());
         let (layout, reach) = (process.layout(), process.reach().max(1));
-        let wanted =
-            exec.threads(lines.saturating_mul(process.line_cost())) * reach * REACHES_PER_STRIP;
+        let wanted = match exec.threads(lines.saturating_mul(process.line_cost())) {
+            1 => 2 * reach,
+            threads => threads * reach * REACHES_PER_STRIP,
+        };
         let affordable = BATCH_BYTES / (layout.len(layout.coordinates) * size_of::<Lanes>());
         let height = wanted.min(affordable.max(4 * reach)).min(exec.machine.batch);
         let height = lines.div_ceil((lines / height).max(1));
@@ -84,9 +92,17 @@ impl<'a> Flow<'a> {
                 new.clone().map(|_| self.spare.pop().unwrap_or_default()).collect();
             if let Some(step) = done.checked_sub(1) {
                 let before = &self.stages[step];
-                exec.fill(new.clone(), process.line_cost(), &mut rows, |strip, rows| {
-                    process.step(process.steps[step], strip, |line| before.row(line), rows, exec)
+                let strips =
+                    exec.share_out(new.clone(), process.line_cost(), &mut rows).into_iter();
+                let tasks =
+                    strips.map(|(strip, rows)| (self.sweeps[step].take(), strip, rows)).collect();
+                let mut sweeps = exec.map(tasks, |(sweep, strip, rows)| {
+                    let mut sweep = sweep
+                        .unwrap_or_else(|| Sweep::new(process, process.steps[step], strip.start));
+                    sweep.advance(strip, |line| before.row(line), rows, exec)?;
+                    Ok(sweep)
                 })?;
+                self.sweeps[step] = sweeps.pop().filter(|_| new.end < last);
                 let needed = if new.end == last { last } else { new.end.saturating_sub(reach) };
                 self.stages[step].release_before(needed, &mut self.spare);
             } else {

@@ -14,7 +14,7 @@
 //! ```
 //!
 //! Your own implementations run in the same vector loop as these. For their speed, mark the methods
-//! `#[inline(always)]`, avoid branches and calls, and prefer [`Real::fast_exp`] to `exp`.
+//! `#[inline(always)]`, avoid branches and calls, and prefer [`Real::decay`] to `exp`.
 
 use std::fmt::Debug;
 
@@ -31,11 +31,9 @@ pub trait Real: Sealed + Float + Debug + Default + Into<f64> + Send + Sync + 'st
     /// The nearest value of this type, for constants.
     fn of(value: f64) -> Self;
 
-    /// e^(`self` / `scale`), with the same bits on every machine and in a few vector instructions.
-    ///
-    /// It is within 4 parts in a million for `f32` and 1 in 10^13 for `f64`, for exponents from
-    /// -10 to 10. It does not fall below 2^-64 or 2^-512, and must not overflow.
-    fn fast_exp(self, scale: Self) -> Self;
+    /// e^(-`self` / `scale`) for `self` of 0 or more, with the same bits on every machine and in a
+    /// few vector instructions. It is within 10^-5 for `f32` and 10^-13 for `f64`, and 1 at 0.
+    fn decay(self, scale: Self) -> Self;
 }
 
 trait Sealed {}
@@ -49,8 +47,8 @@ impl Real for f32 {
     }
 
     #[inline(always)]
-    fn fast_exp(self, scale: Self) -> Self {
-        math::exp2(self * (std::f32::consts::LOG2_E / scale))
+    fn decay(self, scale: Self) -> Self {
+        math::decay(self, scale)
     }
 }
 
@@ -61,8 +59,8 @@ impl Real for f64 {
     }
 
     #[inline(always)]
-    fn fast_exp(self, scale: Self) -> Self {
-        math::exp2_f64(self * (std::f64::consts::LOG2_E / scale))
+    fn decay(self, scale: Self) -> Self {
+        math::exp2_f64(self * (-std::f64::consts::LOG2_E / scale))
     }
 }
 
@@ -173,6 +171,6 @@ pub struct Exponential;
 impl Kernel for Exponential {
     #[inline(always)]
     fn weight<F: Real>(&self, distance: F, _radius: F, temperature: F) -> F {
-        distance.fast_exp(-temperature)
+        distance.decay(temperature)
     }
 }

@@ -7,6 +7,7 @@ mod process;
 mod pull;
 mod results;
 mod row;
+mod sweep;
 mod temperature;
 
 pub use self::image::Sup;

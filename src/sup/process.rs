@@ -1,12 +1,9 @@
-//! The process for one raster, with its parameters checked: points from pixels, and one step of
-//! equation 3 for a strip of lines.
+//! The process for one raster, with its parameters checked, and the way from pixels to points and back.
 
 use std::ops::Range;
 
-use fearless_simd::{f32x16, prelude::*};
-
-use super::pull::{Force, Pair};
-use super::row::{FAR, LANES, Lanes, Layout, Row};
+use super::pull::Force;
+use super::row::{FAR, LANES, Lanes, Layout, Row, TWINS};
 use crate::color::ColorSpace;
 use crate::error::{Error, Result};
 use crate::exec::{Exec, Level, dispatch};
@@ -41,7 +38,7 @@ pub(crate) struct Process<'a> {
 
 impl Process<'_> {
     pub(super) fn layout(&self) -> Layout {
-        let columns = self.raster.grid.width().div_ceil(LANES);
+        let columns = self.raster.grid.width().div_ceil(LANES).next_multiple_of(TWINS);
         Layout { columns, margin: self.window[2], coordinates: self.positions + self.ranges.len() }
     }
 
@@ -99,7 +96,7 @@ impl Process<'_> {
         let (red, rest) = line.samples.split_at_mut(line.valid.len());
         let (green, blue) = rest.split_at_mut(line.valid.len());
         self.color.encode_planes([red, green, blue]);
-        line.clear_left_out(simd);
+        line.fill_left_out(simd, 0.0);
         if dispatch!(simd, _ => line.samples.iter().fold(true, |all, value| all & (value.abs() <= 1e9)))
         {
             return Ok(());
@@ -129,111 +126,6 @@ impl Process<'_> {
             }
             plane.copy_from_slice(&padded[..width]);
         }
-        line.clear_left_out(simd);
+        line.fill_left_out(simd, 0.0);
     }
-
-    /// The lines from `line` on that its window covers, with their offsets along (z, y).
-    fn lines_ahead(&self, line: usize) -> impl Iterator<Item = (usize, [f32; 2])> {
-        let (grid, [depth, height, _]) = (self.raster.grid, self.window);
-        let (z, y) = grid.position(line);
-        (z..grid.depth().min(z + depth + 1)).flat_map(move |other_z| {
-            let first = if other_z == z { y } else { y.saturating_sub(height) };
-            (first..grid.height().min(y + height + 1)).map(move |other_y| {
-                let offsets =
-                    [other_z - z, other_y.wrapping_sub(y)].map(|offset| offset as isize as f32);
-                (other_z * grid.height() + other_y, offsets)
-            })
-        })
-    }
-
-    /// Moves the points of `lines` by one step. `before` gives any line within reach of them.
-    ///
-    /// A line's sums are complete once it has pulled on the lines ahead, and are added in the same
-    /// order wherever the strip starts. For that, the lines just before the strip pull on it again.
-    pub(super) fn step<'r>(
-        &self,
-        step: Step,
-        lines: Range<usize>,
-        before: impl Fn(usize) -> &'r [Lanes],
-        rows: &mut [Row],
-        exec: Exec<'_>,
-    ) -> Result<()> {
-        let (layout, simd) = (self.layout(), exec.simd());
-        let margin = layout.margin;
-        let across: Vec<f32> = (0..=2 * margin)
-            .map(|column| (column as f32 - margin as f32) * self.pitch[2])
-            .collect();
-        let empty = vec![Lanes::default(); layout.len(layout.coordinates + 1)];
-        let (mut own_sums, mut unwanted) = (empty.clone(), empty.clone());
-        let mut ring = vec![empty; lines.len().min(self.reach() + 1)];
-        let slots = ring.len();
-
-        for line in lines.start.saturating_sub(self.reach())..lines.end {
-            own_sums.fill(Lanes::default());
-            for (other, [dz, dy]) in self.lines_ahead(line) {
-                let other_sums = match lines.contains(&other) {
-                    true => &mut ring[other % slots],
-                    false if line >= lines.start => &mut unwanted,
-                    false => continue,
-                };
-                let pair = Pair {
-                    layout,
-                    own: before(line),
-                    other: before(other),
-                    reach: if other == line { margin + 1 } else { 0 }..=2 * margin,
-                    across: &across,
-                    along: [dy * self.pitch[1], dz * self.pitch[0]],
-                    radius: self.radius,
-                    temperature: step.temperature,
-                };
-                self.force.pull(simd, &pair, &mut own_sums, other_sums);
-                exec.check()?;
-            }
-            let Some(row) = line.checked_sub(lines.start).map(|index| &mut rows[index]) else {
-                continue;
-            };
-            row.resize(layout.len(layout.coordinates), Lanes::default());
-            let sums = &mut ring[line % slots];
-            if !dispatch!(simd, simd => move_points(simd, layout, step, before(line), &own_sums, sums, row))
-            {
-                return Err(Error::parameter(
-                    "a weight from the kernel",
-                    "negative or not finite",
-                    "finite and at least 0",
-                ));
-            }
-            sums.fill(Lanes::default());
-            exec.tick(self.raster.grid.lines())?;
-        }
-        Ok(())
-    }
-}
-
-/// Moves each point by its weighted mean difference, and says whether all total weights are sound.
-#[inline(always)]
-fn move_points<S: Simd>(
-    simd: S,
-    layout: Layout,
-    step: Step,
-    before: &[Lanes],
-    own_sums: &[Lanes],
-    sums: &mut [Lanes],
-    after: &mut [Lanes],
-) -> bool {
-    layout.fold_margins(simd, sums);
-    let count = layout.coordinates;
-    let points = before.chunks_exact(count).zip(after.chunks_exact_mut(count));
-    let sums = own_sums.chunks_exact(count + 1).zip(sums.chunks_exact(count + 1));
-    let mut sound = f32x16::splat(simd, 0.0).simd_eq(0.0);
-    for ((before, after), (own, sums)) in points.zip(sums).skip(layout.margin).take(layout.columns)
-    {
-        let neighbours = own[count].load(simd) + sums[count].load(simd);
-        sound &= neighbours.simd_ge(0.0) & neighbours.simd_le(f32::MAX);
-        let share = (neighbours + step.own_weight).recip();
-        for (((before, after), own), sum) in before.iter().zip(after).zip(own).zip(sums) {
-            after.0 = (before.load(simd) + (own.load(simd) + sum.load(simd)) * share).into();
-        }
-    }
-    layout.fill_margins(simd, after);
-    sound.all_true()
 }

@@ -3,12 +3,10 @@
 //! A point's sums are the weighted differences to its neighbours, one per coordinate, and then the
 //! total weight. Each weight is computed once and serves both of its points.
 
-use std::ops::RangeInclusive;
-
 use fearless_simd::prelude::*;
 
 use super::kernel::{Distance, Kernel};
-use super::row::{LANES, Lanes, Layout};
+use super::row::{LANES, Lanes, Layout, TWINS};
 use crate::exec::{Level, dispatch};
 use crate::raster::Line;
 
@@ -17,19 +15,27 @@ pub(super) struct Pair<'a> {
     pub layout: Layout,
     pub own: &'a [Lanes],
     pub other: &'a [Lanes],
-    /// The columns of the other line that a point reaches, with its own at `layout.margin`.
-    pub reach: RangeInclusive<usize>,
-    /// The first coordinate's difference for each of those columns, before any movement.
-    pub across: &'a [f32],
-    /// Likewise for the second and third coordinates, and 0 if they are colours.
+    /// The first column that is reached, where the first twin's own is `layout.margin`.
+    pub first: usize,
+    /// From there on, each twin's difference in the first coordinate before any movement.
+    pub across: &'a [[f32; TWINS]],
+    /// The same for the second and third coordinates, or 0 if they are colours.
     pub along: [f32; 2],
     pub radius: f32,
     pub temperature: f32,
 }
 
+/// What a pull writes to.
+pub(super) struct Sums<'a> {
+    pub own: &'a mut [Lanes],
+    pub other: &'a mut [Lanes],
+    /// Scratch: for each neighbour of a group and each twin, the differences and then the weight.
+    pub weighed: &'a mut Vec<Lanes>,
+}
+
 /// All that depends on the distance and the kernel, so that the rest is compiled once.
 pub(super) trait Force: Sync {
-    fn pull(&self, simd: Level, pair: &Pair<'_>, own_sums: &mut [Lanes], other_sums: &mut [Lanes]);
+    fn pull(&self, simd: Level, pair: &Pair<'_>, sums: Sums<'_>);
 
     /// Sets `distances[x]` to that between pixel `x + shift` of `a` and pixel `x` of `b`.
     fn distances(
@@ -43,12 +49,11 @@ pub(super) trait Force: Sync {
 }
 
 impl<D: Distance, K: Kernel> Force for (&D, &K) {
-    fn pull(&self, simd: Level, pair: &Pair<'_>, own_sums: &mut [Lanes], other_sums: &mut [Lanes]) {
-        let (distance, kernel) = *self;
+    fn pull(&self, simd: Level, pair: &Pair<'_>, sums: Sums<'_>) {
         // The usual numbers of coordinates get arrays, which stay in registers.
         macro_rules! with {
             ($point:expr) => {
-                dispatch!(simd, simd => pull(simd, distance, kernel, pair, own_sums, other_sums, $point))
+                dispatch!(simd, simd => pull(simd, *self, pair, sums, $point))
             };
         }
         match pair.layout.coordinates {
@@ -83,83 +88,174 @@ impl<D: Distance, K: Kernel> Force for (&D, &K) {
     }
 }
 
+/// How many neighbours are weighed before their pulls are added. In one loop, the additions would
+/// queue behind the weights' long chains of results and leave the vector units idle.
+const GROUP: usize = 32;
+
+/// One vector's worth of the lanes.
+#[derive(Clone, Copy)]
+struct Part<S> {
+    simd: S,
+    first: usize,
+}
+
+impl<S: Simd> Part<S> {
+    #[inline(always)]
+    fn load(self, lanes: &Lanes) -> S::f32s {
+        S::f32s::from_slice(self.simd, &lanes.0[self.first..self.first + S::f32s::LEN])
+    }
+
+    #[inline(always)]
+    fn store(self, vector: S::f32s, lanes: &mut Lanes) {
+        vector.store_slice(&mut lanes.0[self.first..self.first + S::f32s::LEN]);
+    }
+}
+
+/// `point` makes room for one point's coordinates.
 #[inline(always)]
 fn pull<S: Simd, P: AsMut<[S::f32s]>>(
     simd: S,
-    distance: &impl Distance,
-    kernel: &impl Kernel,
+    (distance, kernel): (&impl Distance, &impl Kernel),
     pair: &Pair<'_>,
-    own_sums: &mut [Lanes],
-    other_sums: &mut [Lanes],
+    Sums { own: own_sums, other: other_sums, weighed }: Sums<'_>,
     point: impl Fn(S::f32s) -> P,
 ) {
-    let &Pair { layout, own, other, across, along, radius, temperature, .. } = pair;
-    let (first, last) = (*pair.reach.start(), *pair.reach.end());
+    let &Pair { layout, own, other, along, radius, temperature, .. } = pair;
     let zero = S::f32s::splat(simd, 0.0);
-    let (mut centre, mut differences, mut sums) = (point(zero), point(zero), point(zero));
-    let (centre, differences, sums) = (centre.as_mut(), differences.as_mut(), sums.as_mut());
-    let count = centre.len();
+    let (mut centres, mut sums) = ([point(zero), point(zero)], [point(zero), point(zero)]);
+    let (mut centres, mut sums) =
+        (centres.each_mut().map(P::as_mut), sums.each_mut().map(P::as_mut));
+    let count = centres[0].len();
 
-    for column in 0..layout.columns {
-        let own = &own[(column + layout.margin) * count..][..count];
-        let own_sums = &mut own_sums[(column + layout.margin) * (count + 1)..][..count + 1];
-        let others = &other[(column + first) * count..(column + last + 1) * count];
-        let other_sums =
-            &mut other_sums[(column + first) * (count + 1)..(column + last + 1) * (count + 1)];
+    let stride = TWINS * (count + 1);
+    weighed.resize(GROUP * stride, Lanes::default());
 
-        for lane in (0..LANES).step_by(S::f32s::LEN) {
-            let lanes = lane..lane + S::f32s::LEN;
-            macro_rules! load {
-                ($values:expr) => {
-                    S::f32s::from_slice(simd, &$values.0[lanes.clone()])
-                };
-            }
-            for index in 0..count {
-                centre[index] = load!(own[index]);
-                sums[index] = load!(own_sums[index]);
-            }
-            for (centre, along) in centre[1..].iter_mut().zip(along) {
-                *centre -= along;
-            }
-            let mut total_weight = load!(own_sums[count]);
+    for (first, across) in (pair.first..).step_by(GROUP).zip(pair.across.chunks(GROUP)) {
+        let weighed = &mut weighed[..across.len() * stride];
+        for column in (0..layout.columns).step_by(TWINS) {
+            let own = &own[(column + layout.margin) * count..][..TWINS * count];
+            let own_sums = &mut own_sums[(column + layout.margin) * (count + 1)..][..stride];
+            let others = &other[(column + first) * count..][..across.len() * count];
+            let other_sums =
+                &mut other_sums[(column + first) * (count + 1)..][..across.len() * (count + 1)];
 
-            let neighbours = others.chunks_exact(count).zip(other_sums.chunks_exact_mut(count + 1));
-            for ((other, other_sums), &across) in neighbours.zip(&across[first..]) {
-                differences[0] = load!(other[0]) - centre[0] + across;
-                let mut total = differences[0];
-                for lane in total.as_mut_slice() {
-                    *lane = distance.term(*lane);
-                }
-                for index in 1..count {
-                    differences[index] = load!(other[index]) - centre[index];
-                    for (total, &difference) in
-                        total.as_mut_slice().iter_mut().zip(differences[index].as_slice())
-                    {
-                        *total = distance.combine(*total, distance.term(difference));
+            for part in (0..LANES).step_by(S::f32s::LEN).map(|first| Part { simd, first }) {
+                for (twin, centre) in centres.iter_mut().enumerate() {
+                    for index in 0..count {
+                        centre[index] = part.load(&own[twin * count + index]);
+                    }
+                    for (centre, along) in centre[1..].iter_mut().zip(along) {
+                        *centre -= along;
                     }
                 }
-                let mut weight = total;
-                for (weight, total) in weight.as_mut_slice().iter_mut().zip(total.as_mut_slice()) {
-                    *total = distance.finish(*total);
-                    *weight = kernel.weight(*total, radius, temperature);
+                let neighbours = others.chunks_exact(count).zip(across);
+                for ((other, across), weighed) in neighbours.zip(weighed.chunks_exact_mut(stride)) {
+                    let (first, second) = weighed.split_at_mut(count + 1);
+                    let first_total =
+                        differences(part, distance, centres[0], other, across[0], first);
+                    let second_total =
+                        differences(part, distance, centres[1], other, across[1], second);
+                    part.store(
+                        weight::<S>(distance, kernel, first_total, radius, temperature),
+                        &mut first[count],
+                    );
+                    part.store(
+                        weight::<S>(distance, kernel, second_total, radius, temperature),
+                        &mut second[count],
+                    );
                 }
-                let weight = total.simd_le(radius).select(weight, zero);
-
-                for index in 0..count {
-                    let pull = weight * differences[index];
-                    sums[index] += pull;
-                    (load!(other_sums[index]) - pull)
-                        .store_slice(&mut other_sums[index].0[lanes.clone()]);
-                }
-                total_weight += weight;
-                (load!(other_sums[count]) + weight)
-                    .store_slice(&mut other_sums[count].0[lanes.clone()]);
+                add_pulls(part, weighed, &mut sums, own_sums, other_sums);
             }
-
-            for index in 0..count {
-                sums[index].store_slice(&mut own_sums[index].0[lanes.clone()]);
-            }
-            total_weight.store_slice(&mut own_sums[count].0[lanes]);
         }
     }
+}
+
+/// Stores the differences and returns the total of their terms. Here and in [`weight`], scalar
+/// methods are applied lane by lane, which the compiler turns back into vectors.
+#[inline(always)]
+fn differences<S: Simd>(
+    part: Part<S>,
+    distance: &impl Distance,
+    centre: &[S::f32s],
+    other: &[Lanes],
+    across: f32,
+    differences: &mut [Lanes],
+) -> S::f32s {
+    let mut total = part.load(&other[0]) - centre[0] + across;
+    part.store(total, &mut differences[0]);
+    for total in total.as_mut_slice() {
+        *total = distance.term(*total);
+    }
+    for index in 1..centre.len() {
+        let difference = part.load(&other[index]) - centre[index];
+        part.store(difference, &mut differences[index]);
+        for (total, &difference) in total.as_mut_slice().iter_mut().zip(difference.as_slice()) {
+            *total = distance.combine(*total, distance.term(difference));
+        }
+    }
+    total
+}
+
+#[inline(always)]
+fn weight<S: Simd>(
+    distance: &impl Distance,
+    kernel: &impl Kernel,
+    total: S::f32s,
+    radius: f32,
+    temperature: f32,
+) -> S::f32s {
+    let (mut length, mut weight) = (total, total);
+    for (weight, length) in weight.as_mut_slice().iter_mut().zip(length.as_mut_slice()) {
+        *length = distance.finish(*length);
+        *weight = kernel.weight(*length, radius, temperature);
+    }
+    length.simd_le(radius).select(weight, S::f32s::splat(total.token(), 0.0))
+}
+
+#[inline(always)]
+fn add_pulls<S: Simd>(
+    part: Part<S>,
+    weighed: &[Lanes],
+    sums: &mut [&mut [S::f32s]; TWINS],
+    own_sums: &mut [Lanes],
+    other_sums: &mut [Lanes],
+) {
+    let [first_sums, second_sums] = sums;
+    let count = first_sums.len();
+    let (first_own, second_own) = own_sums.split_at_mut(count + 1);
+    for index in 0..count {
+        (first_sums[index], second_sums[index]) =
+            (part.load(&first_own[index]), part.load(&second_own[index]));
+    }
+    let (mut first_total, mut second_total) =
+        (part.load(&first_own[count]), part.load(&second_own[count]));
+
+    for (weighed, other_sums) in
+        weighed.chunks_exact(TWINS * (count + 1)).zip(other_sums.chunks_exact_mut(count + 1))
+    {
+        let (first, second) = weighed.split_at(count + 1);
+        let (first_weight, second_weight) = (part.load(&first[count]), part.load(&second[count]));
+        for index in 0..count {
+            let (first, second) = (
+                first_weight * part.load(&first[index]),
+                second_weight * part.load(&second[index]),
+            );
+            first_sums[index] += first;
+            second_sums[index] += second;
+            part.store(part.load(&other_sums[index]) - first - second, &mut other_sums[index]);
+        }
+        first_total += first_weight;
+        second_total += second_weight;
+        part.store(
+            part.load(&other_sums[count]) + first_weight + second_weight,
+            &mut other_sums[count],
+        );
+    }
+
+    for index in 0..count {
+        part.store(first_sums[index], &mut first_own[index]);
+        part.store(second_sums[index], &mut second_own[index]);
+    }
+    part.store(first_total, &mut first_own[count]);
+    part.store(second_total, &mut second_own[count]);
 }

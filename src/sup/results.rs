@@ -6,7 +6,7 @@ use super::flow::Flow;
 use super::process::Process;
 use super::pull::Force;
 use crate::error::Result;
-use crate::exec::{Exec, Level, dispatch};
+use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::raster::Line;
 use crate::regions::{Linker, Links};
 
@@ -72,7 +72,9 @@ impl Process<'_> {
                         (flow.loader(exec.simd(), 0..coordinates), Line::default());
                     for (index, values) in strip.zip(values.chunks_exact_mut(stride)) {
                         load(index, &mut line);
-                        self.write_points(index, &line, values);
+                        self.place(index, &mut line);
+                        line.fill_left_out(exec.simd(), f32::NAN);
+                        lanes::interleave(exec.simd(), coordinates, &line.samples, values);
                     }
                     Ok(())
                 },
@@ -81,20 +83,19 @@ impl Process<'_> {
         Ok(points)
     }
 
-    fn write_points(&self, index: usize, line: &Line<f32>, values: &mut [f32]) {
+    /// Turns a line's offsets into positions, in the order of the raster's axes.
+    fn place(&self, index: usize, line: &mut Line<f32>) {
         let (z, y) = self.raster.grid.position(index);
-        let coordinates = self.layout().coordinates;
-        for (coordinate, plane) in line.planes().enumerate() {
-            let (target, origin, slope) = match coordinate {
-                color if color >= self.positions => (color, 0.0, 0.0),
-                0 => (self.positions - 1, 0.0, self.pitch[2]),
-                1 => (self.positions - 2, y as f32 * self.pitch[1], 0.0),
-                _ => (0, z as f32 * self.pitch[0], 0.0),
-            };
-            let pixels = values.chunks_exact_mut(coordinates).zip(plane).zip(&line.valid);
-            for (x, ((point, value), &valid)) in (0_u32..).zip(pixels) {
-                point[target] = if valid { origin + x as f32 * slope + value } else { f32::NAN };
-            }
+        let width = line.valid.len();
+        let starts = [
+            (0.0, self.pitch[2]),
+            (y as f32 * self.pitch[1], 0.0),
+            (z as f32 * self.pitch[0], 0.0),
+        ];
+        for (plane, (origin, slope)) in line.planes_mut().zip(starts).take(self.positions) {
+            (0_i32..).zip(plane).for_each(|(x, offset)| *offset += origin + x as f32 * slope);
         }
+        let (first, rest) = line.samples.split_at_mut(width);
+        first.swap_with_slice(&mut rest[(self.positions - 2) * width..][..width]);
     }
 }

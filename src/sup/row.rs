@@ -11,6 +11,9 @@ use crate::exec::{Level, dispatch};
 /// The same on every machine, because it fixes the order of each pixel's sums.
 pub(super) const LANES: usize = 16;
 
+/// Columns are worked on in pairs, which share the loads and stores of their neighbours.
+pub(super) const TWINS: usize = 2;
+
 /// The first coordinate of a left-out or padding pixel: beyond any radius, with a finite square.
 pub(super) const FAR: f32 = (1_u64 << 60) as f32;
 
@@ -23,7 +26,7 @@ pub(super) type Row = Vec<Lanes>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
-    /// Pixels in a segment.
+    /// Pixels in a segment: a multiple of [`TWINS`].
     pub columns: usize,
     /// Extra columns at each end.
     pub margin: usize,
@@ -47,7 +50,7 @@ impl Layout {
         let row = &mut row[self.margin * self.coordinates + coordinate..];
         dispatch!(simd, simd => for first in self.blocks() {
             let block = transpose(simd, #[inline(always)] |lane| f32x16::from_slice(simd, &plane[lane * self.columns + first..][..LANES]));
-            for (column, vector) in (first..).zip(block) {
+            for (column, vector) in (first..).zip(&block) {
                 vector.store_array(&mut row[column * self.coordinates].0);
             }
         });
@@ -62,7 +65,7 @@ impl Layout {
         let row = &row[self.margin * self.coordinates + coordinate..];
         dispatch!(simd, simd => for first in self.blocks() {
             let block = transpose(simd, #[inline(always)] |column| f32x16::load_array_ref(simd, &row[(first + column) * self.coordinates].0));
-            for (lane, vector) in block.into_iter().enumerate() {
+            for (lane, vector) in block.iter().enumerate() {
                 vector.store_slice(&mut plane[lane * self.columns + first..][..LANES]);
             }
         });

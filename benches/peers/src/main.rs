@@ -27,7 +27,10 @@ fn quantette(pixels: &Array3<u8>) -> Result<f64> {
     let (height, width, _) = pixels.dim();
     let colors = from_component_slice(pixels.as_slice().ok_or("not contiguous")?);
     let image = ImageRef::new(width as u32, height as u32, colors).map_err(|e| e.to_string())?;
-    let pipeline = Pipeline::new().palette_size(8_u16.try_into()?).ditherer(None).quantize_method(QuantizeMethod::kmeans());
+    let pipeline = Pipeline::new()
+        .palette_size(8_u16.try_into()?)
+        .ditherer(None)
+        .quantize_method(QuantizeMethod::kmeans());
     time(|| Ok(pipeline.input_image(image).output_srgb8_image()))
 }
 

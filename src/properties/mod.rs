@@ -1,0 +1,15 @@
+//! Seeded properties that hold each fast path to a plain transcription of its method.
+//!
+//! They live inside the crate because they force each SIMD level and tiny strips.
+
+mod cases;
+mod machines;
+mod mma;
+mod regions;
+mod sup;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn config(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

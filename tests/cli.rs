@@ -1,0 +1,187 @@
+//! The command line, run as a program in an empty folder.
+
+#![cfg(feature = "cli")]
+
+mod common;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use common::scene;
+use modeseg::ndarray::{Array2, Array3, ArrayD, array};
+use modeseg::{Mma, Raster, Segmenter, Sup};
+use ndarray_npy::{read_npy, write_npy};
+use serde_json::{Value, json};
+
+struct Folder(tempfile::TempDir);
+
+struct Outcome {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Folder {
+    /// Holds the noisy scene as `scene.npy`.
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        write_npy(folder.path("scene.npy"), &scene::pixels(10.0, 1)).unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn names(&self) -> Vec<String> {
+        let entries = self.0.path().read_dir().unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    fn run(&self, line: &str) -> Outcome {
+        let output = Command::new(env!("CARGO_BIN_EXE_modeseg"))
+            .args(line.split(' '))
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Outcome {
+            status: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
+    fn succeed(&self, line: &str) -> String {
+        let outcome = self.run(line);
+        assert_eq!((outcome.status, &*outcome.err), (0, ""), "{line}");
+        outcome.out
+    }
+
+    fn fail(&self, line: &str, status: i32, cause: &str) {
+        let outcome = self.run(line);
+        assert!(
+            outcome.status == status && outcome.err.contains(cause),
+            "{line}: {} {}",
+            outcome.status,
+            outcome.err
+        );
+    }
+
+    fn labels(&self, name: &str) -> ArrayD<u32> {
+        modeseg::io::open(self.path(name)).unwrap().to_labels().unwrap().mapv(|label| label as u32)
+    }
+}
+
+#[test]
+fn the_demo_needs_no_file() {
+    let folder = Folder::new();
+    assert!(folder.succeed("demo").contains("sup: 6 regions"));
+    assert_eq!(
+        modeseg::io::open(folder.path("modeseg-demo/mma.png")).unwrap().raster().shape(),
+        [192, 192]
+    );
+    folder.fail("demo", 1, "--force");
+    folder.succeed("demo --force");
+}
+
+#[test]
+fn labels_in_every_format_are_the_librarys() {
+    let (folder, pixels) = (Folder::new(), scene::pixels(10.0, 1));
+    let sup = Sup::new()
+        .radius(25.0)
+        .ratio(2.0)
+        .window(4)
+        .steps(3)
+        .min_size(2)
+        .distance(modeseg::sup::kernel::L2);
+    let expected = sup.segment(&Raster::grey(&pixels).unwrap()).unwrap().into_labels();
+    for name in ["a.npy", "a.tif", "a.PNG"] {
+        let options =
+            "--radius 25 --ratio 2 --window 4 --steps 3 --min-size 2 --distance l2 --threads 2";
+        folder.succeed(&format!("segment scene.npy --method sup {options} --labels {name}"));
+        assert_eq!(folder.labels(name), expected);
+    }
+    assert_eq!(read_npy::<_, ArrayD<u32>>(folder.path("a.npy")).unwrap(), expected);
+}
+
+#[test]
+fn mma_writes_the_posterised_image_its_classes_and_a_report() {
+    let folder = Folder::new();
+    write_npy(folder.path("grid.npy"), &array![[26_u8, 30, 134, 26], [26, 29, 134, 24]]).unwrap();
+    let report =
+        folder.succeed("segment grid.npy --method mma --output {}.png --classes {}.tif --json");
+    let mut report: Value = serde_json::from_str(&report).unwrap();
+    assert!(report["seconds"].take().as_f64().unwrap() > 0.0);
+    let expected = json!({"input": "grid.npy", "shape": [2, 4], "regions": 3, "range": [0.0, 255.0], "levels": [[26.0, 134.0]], "seconds": null});
+    assert_eq!(report, expected);
+    assert_eq!(folder.labels("grid.png"), array![[26, 26, 134, 26], [26, 26, 134, 26]].into_dyn());
+    assert_eq!(folder.labels("grid.tif"), array![[1, 1, 2, 1], [1, 1, 2, 1]].into_dyn());
+}
+
+#[test]
+fn pictures_are_read_back_from_every_format() {
+    let folder = Folder::new();
+    let halves = Array3::from_shape_fn((32, 48, 3), |(_, x, channel)| {
+        [[200_u8, 40, 40], [40, 40, 200]][x / 32][channel]
+    });
+    write_npy(folder.path("halves.npy"), &halves).unwrap();
+    let expected = Mma::new().segment(&Raster::rgb(&halves).unwrap()).unwrap().into_labels();
+    for format in ["png", "jpg", "bmp", "tif", "webp"] {
+        folder.succeed(&format!("segment halves.npy --method sup --output copy.{format}"));
+        folder.succeed(&format!(
+            "segment copy.{format} --method sup --min-size 100 --labels out.npy --force"
+        ));
+        assert_eq!(folder.labels("out.npy"), expected, "{format}");
+    }
+}
+
+#[test]
+fn wrong_arguments_exit_with_2_before_any_work() {
+    let folder = Folder::new();
+    folder.fail("segment scene.npy --method sup --radius -1", 2, "radius is -1.0");
+    folder.fail("segment scene.npy --method sup --ratio nan", 2, "ratio is NaN");
+    folder.fail("segment scene.npy --method mma --bits 9", 2, "bits is 9");
+    folder.fail("segment scene.npy --method mma --radius 9", 2, "--radius needs --method sup");
+    folder.fail("segment scene.npy --range 5 5", 2, "value range");
+    folder.fail("segment scene.npy --labels a.jpg", 2, "extension");
+    folder.fail("segment scene.npy --threads 0", 2, "--threads");
+    assert_eq!(folder.names(), ["scene.npy"]);
+}
+
+#[test]
+fn no_file_is_lost() {
+    let folder = Folder::new();
+    std::fs::write(folder.path("scene.segments.png"), "mine").unwrap();
+    folder.fail("segment scene.npy", 1, "--force");
+    assert_eq!(std::fs::read(folder.path("scene.segments.png")).unwrap(), b"mine");
+    folder.fail("segment scene.npy --labels ./{}.npy --force", 2, "is an input");
+    folder.fail("segment scene.npy other/scene.png --force", 2, "for both");
+    folder.fail("segment scene.npy --labels a.png --output a.png", 2, "twice");
+
+    write_npy(
+        folder.path("specks.npy"),
+        &Array2::from_shape_fn((300, 300), |(y, x)| ((x + y) % 2 * 255) as u8),
+    )
+    .unwrap();
+    folder.fail("segment specks.npy --method mma --labels scene.segments.png --force", 1, "65535");
+    assert_eq!(std::fs::read(folder.path("scene.segments.png")).unwrap(), b"mine");
+    assert_eq!(folder.names(), ["scene.npy", "scene.segments.png", "specks.npy"]);
+}
+
+#[test]
+fn a_bad_file_gives_one_line_and_the_batch_goes_on() {
+    let folder = Folder::new();
+    std::fs::write(folder.path("text.png"), "not a picture").unwrap();
+    let outcome = folder.run("segment text.png missing.png scene.npy --method mma");
+    let lines: Vec<_> = outcome.err.lines().collect();
+    assert_eq!((outcome.status, lines.len()), (1, 2));
+    assert!(
+        lines[0].starts_with("modeseg: text.png: not a PNG")
+            && lines[1].starts_with("modeseg: missing.png: ")
+    );
+    assert_eq!(folder.names(), ["scene.npy", "scene.segments.png", "text.png"]);
+}
