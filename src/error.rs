@@ -12,6 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// A parameter is outside its domain.
     #[error("{name} is {value}, but must be {allowed}")]
+    #[non_exhaustive]
     Parameter {
         /// The parameter.
         name: &'static str,
@@ -23,6 +24,7 @@ pub enum Error {
 
     /// An array has an axis of length 0.
     #[error("the array is empty: its shape is {shape:?}")]
+    #[non_exhaustive]
     Empty {
         /// The array's shape.
         shape: Vec<usize>,
@@ -30,6 +32,7 @@ pub enum Error {
 
     /// Two arrays that must agree in shape do not.
     #[error("the shape of {what} is {found:?}, but must be {expected:?}")]
+    #[non_exhaustive]
     Shape {
         /// The array at fault.
         what: &'static str,
@@ -41,6 +44,7 @@ pub enum Error {
 
     /// An input is past a stated limit.
     #[error("the input has {found} {unit}, but the limit is {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// The input's size.
         found: u128,
@@ -52,6 +56,7 @@ pub enum Error {
 
     /// The call needs at least one value that is not masked, missing or infinite.
     #[error("{what} has no valid value")]
+    #[non_exhaustive]
     NoValues {
         /// What had none.
         what: &'static str,
@@ -63,6 +68,7 @@ pub enum Error {
 
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,
@@ -72,11 +78,16 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn parameter(
-        name: &'static str,
-        value: impl Display,
-        allowed: impl Display,
+    /// An [`Error::File`].
+    pub fn file(
+        path: impl Into<PathBuf>,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
     ) -> Self {
+        Self::File { path: path.into(), cause: cause.into() }
+    }
+
+    /// An [`Error::Parameter`], for your own stages and methods too.
+    pub fn parameter(name: &'static str, value: impl Display, allowed: impl Display) -> Self {
         let (value, allowed) = (value.to_string(), allowed.to_string());
         Self::Parameter { name, value, allowed }
     }

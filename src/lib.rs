@@ -20,6 +20,7 @@ mod properties;
 mod raster;
 mod regions;
 pub mod sup;
+mod tree;
 
 pub use ndarray;
 
@@ -27,5 +28,6 @@ pub use crate::control::Control;
 pub use crate::error::{Error, Result};
 pub use crate::mma::Mma;
 pub use crate::raster::{Channels, Raster, Sample, ValueRange};
-pub use crate::regions::{Classes, Segmentation, Segmenter, Summary};
+pub use crate::regions::{Classes, Hierarchy, Segmentation, Segmenter, Summary};
 pub use crate::sup::Sup;
+pub use crate::tree::{SupTree, segment};

@@ -86,6 +86,12 @@ pub(crate) fn log2(x: f32) -> f32 {
     exponent as f32 + m * (1.442_699_7 + m * (-0.721_375_9 + m * (0.480_465_02 + m * tail)))
 }
 
+/// The natural logarithm, like [`log2`].
+#[inline(always)]
+pub(crate) fn ln(x: f32) -> f32 {
+    std::f32::consts::LN_2 * log2(x)
+}
+
 /// `x` to the power `p`, keeping the sign of `x`.
 #[inline(always)]
 pub(crate) fn signed_power(x: f32, p: f32) -> f32 {

@@ -72,7 +72,7 @@ impl Folder {
     }
 
     fn labels(&self, name: &str) -> ArrayD<u32> {
-        modeseg::io::open(self.path(name)).unwrap().to_labels().unwrap().mapv(|label| label as u32)
+        modeseg::io::open(self.path(name)).unwrap().to_labels().unwrap()
     }
 }
 

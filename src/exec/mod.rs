@@ -86,6 +86,21 @@ impl Exec<'_> {
         }
     }
 
+    /// Keeps work of about `cost` nanoseconds on this thread, if it deserves no more.
+    pub fn sized(self, cost: usize) -> Self {
+        Self { one_thread: self.threads(cost) == 1, ..self }
+    }
+
+    /// Does two different jobs, side by side if it may.
+    pub fn join<A: Send, B: Send>(
+        self,
+        a: impl FnOnce() -> Result<A> + Send,
+        b: impl FnOnce() -> Result<B> + Send,
+    ) -> Result<(A, B)> {
+        let (a, b) = if self.one_thread { (a(), b()) } else { pool::join(a, b) };
+        Ok((a?, b?))
+    }
+
     /// Cuts `lines`, each of about `cost` nanoseconds, into one strip per thread.
     pub fn strips(self, lines: Range<usize>, cost: usize) -> Vec<Range<usize>> {
         let threads = self.threads(lines.len().saturating_mul(cost));
@@ -135,7 +150,7 @@ impl Exec<'_> {
 mod pool {
     use rayon::prelude::*;
 
-    pub use rayon::current_num_threads as size;
+    pub use rayon::{current_num_threads as size, join};
 
     pub fn map<T: Send, R: Send>(
         tasks: Vec<T>,
@@ -149,6 +164,10 @@ mod pool {
 mod pool {
     pub fn size() -> usize {
         1
+    }
+
+    pub fn join<A, B>(a: impl FnOnce() -> A, b: impl FnOnce() -> B) -> (A, B) {
+        (a(), b())
     }
 
     pub fn map<T, R>(tasks: Vec<T>, work: impl Fn(T) -> super::Result<R>) -> super::Result<Vec<R>> {

@@ -93,8 +93,9 @@ impl Image {
     /// The image as labels. Left-out pixels are 0, and a colour is the number 0xRRGGBB.
     ///
     /// # Errors
-    /// [`Error::Parameter`] unless it has one channel of whole numbers, or 8-bit colour.
-    pub fn to_labels(&self) -> Result<ArrayD<i64>> {
+    /// [`Error::Parameter`] unless it has one channel of whole numbers that fit `u32`, or 8-bit
+    /// colour.
+    pub fn to_labels(&self) -> Result<ArrayD<u32>> {
         if self.channels.count() > 1
             && !(self.channels.is_color() && matches!(self.pixels.samples(), Samples::U8(_)))
         {
@@ -106,9 +107,11 @@ impl Image {
         }
         let values = self
             .map_pixels(|line, x| line.planes().fold(0.0, |label, plane| 256.0 * label + plane[x]));
-        match values.iter().find(|value| value.fract() != 0.0) {
-            Some(value) => Err(Error::parameter("a label", value, "a whole number")),
-            None => Ok(values.mapv(|value| value as i64)),
+        match values.iter().find(|&&value| f64::from(value as u32) != value) {
+            Some(value) => {
+                Err(Error::parameter("a label", value, "a whole number from 0 to 2^32 - 1"))
+            }
+            None => Ok(values.mapv(|value| value as u32)),
         }
     }
 

@@ -10,7 +10,12 @@ use crate::raster::Sample;
 
 pub(super) fn read(mut input: &mut dyn Input, options: &OpenOptions) -> Result<Image, Cause> {
     let mut header = Header::from_reader(&mut input)?;
-    let layout = Layout::of(&header.shape, options.layout)?;
+    let layout = Layout::of(
+        &header.shape,
+        options
+            .layout
+            .or((options.single_channel && header.shape.len() == 3).then_some(Layout::Zyx)),
+    )?;
     let name = header
         .type_descriptor
         .as_string()

@@ -20,19 +20,25 @@ pub fn open(path: impl AsRef<Path>) -> Result<Image> {
 #[must_use]
 pub struct OpenOptions {
     pub(super) layout: Option<Layout>,
+    pub(super) single_channel: bool,
     max_pixels: u64,
 }
 
 impl OpenOptions {
     /// No stated layout, and a limit of 10^9 pixels.
     pub fn new() -> Self {
-        Self { layout: None, max_pixels: 1_000_000_000 }
+        Self { layout: None, single_channel: false, max_pixels: 1_000_000_000 }
     }
 
     /// States the axes of files that do not: an .npy, or a grey TIFF whose pages are bands
     /// ([`Layout::Cyx`]). Without it, an .npy must be (y, x) or (y, x, 3).
     pub fn layout(self, layout: Layout) -> Self {
         Self { layout: Some(layout), ..self }
+    }
+
+    /// Takes an .npy of three axes for a volume, as suits labels and masks.
+    pub fn single_channel(self) -> Self {
+        Self { single_channel: true, ..self }
     }
 
     /// Refuses, from its header, a file of more pixels than this or over four times as many samples.
@@ -47,15 +53,13 @@ impl OpenOptions {
     /// decoder supports.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
         let path = path.as_ref();
-        let file = File::open(path)
-            .map_err(|cause| Error::File { path: path.into(), cause: cause.into() })?;
+        let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
         self.read(file, path)
     }
 
     /// Like [`open`](Self::open), from the start of `reader`. Errors call it `name`.
     pub fn read(&self, reader: impl Read + Seek, name: impl AsRef<Path>) -> Result<Image> {
-        self.decode(&mut BufReader::new(reader))
-            .map_err(|cause| Error::File { path: name.as_ref().into(), cause })
+        self.decode(&mut BufReader::new(reader)).map_err(|cause| Error::file(name.as_ref(), cause))
     }
 
     fn decode(&self, input: &mut dyn Input) -> Result<Image, Cause> {

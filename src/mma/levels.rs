@@ -143,7 +143,9 @@ impl Levels {
 
     /// Joins neighbours of the same posterised colour.
     pub(super) fn link(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Links> {
-        Links::of(raster.grid, exec, || Equal::new(exec.simd(), self.indices(raster, exec.simd())))
+        Links::of(raster.grid, self.channels.len().div_ceil(4), exec, || {
+            Equal::new(exec.simd(), self.indices(raster, exec.simd()))
+        })
     }
 
     /// The centroid indices of each region in turn, from its first pixel.

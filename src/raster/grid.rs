@@ -54,7 +54,38 @@ impl Grid {
 
     /// A line's (z, y).
     pub fn position(self, line: usize) -> (usize, usize) {
-        (line / self.height(), line % self.height())
+        if self.depth() == 1 { (0, line) } else { (line / self.height(), line % self.height()) }
+    }
+
+    /// The line at `offset` along `axis`, 0 for z or 1 for y, or the last one that way.
+    #[inline(always)]
+    pub fn clamped(self, line: usize, axis: usize, offset: isize) -> usize {
+        let mut at: [usize; 2] = self.position(line).into();
+        at[axis] = at[axis].saturating_add_signed(offset).min(self.shape[axis] - 1);
+        at[0] * self.height() + at[1]
+    }
+
+    /// The grid of boxes of `factors` pixels along (z, y, x). The last ones may be cut short.
+    pub fn shrunk(self, factors: [usize; 3]) -> Self {
+        Self { shape: std::array::from_fn(|axis| self.shape[axis].div_ceil(factors[axis])), ..self }
+    }
+
+    /// The line of the [`shrunk`](Self::shrunk) grid that `line` falls in.
+    pub fn box_of(self, line: usize, factors: [usize; 3]) -> usize {
+        let (z, y) = self.position(line);
+        z / factors[0] * self.height().div_ceil(factors[1]) + y / factors[1]
+    }
+
+    /// The lines that fall in the [`shrunk`](Self::shrunk) grid's line at (z, y).
+    pub fn lines_in_box(
+        self,
+        (z, y): (usize, usize),
+        factors: [usize; 3],
+    ) -> impl Iterator<Item = usize> {
+        let span = move |at: usize, axis: usize| {
+            at * factors[axis]..self.shape[axis].min((at + 1) * factors[axis])
+        };
+        span(z, 0).flat_map(move |z| span(y, 1).map(move |y| z * self.height() + y))
     }
 
     /// How many lines apart two touching pixels can be.

@@ -55,7 +55,8 @@ fn nearest_neighbours(
     let start = |&size: &u32| if (size as usize) < min_size { LONELY } else { NO_CHOICE };
     let mut choices: Vec<Choice> = means.sizes.iter().map(start).collect();
     for line in 0..runs.grid.lines() {
-        dispatch!(exec.simd(), _ => runs.for_each_contact(line, #[inline(always)] |a, b| {
+        dispatch!(exec.simd(), _ => runs.for_each_contact(line, #[inline(always)] |contact| {
+            let [a, b] = contact.labels;
             let distance: f32 = means.of(a).iter().zip(means.of(b)).map(|(a, b)| (a - b).abs()).sum();
             let useless = if (a == b) | (a == 0) | (b == 0) { LONELY } else { 0 };
             let key = u64::from(distance.to_bits()) << 32 | useless;

@@ -27,6 +27,15 @@ impl Forest {
         }
     }
 
+    /// The lowest member of `member`'s set. Halves the path to it.
+    pub fn root(&mut self, mut member: u32) -> u32 {
+        while self.parents[member as usize] != member {
+            self.parents[member as usize] = self.parents[self.parents[member as usize] as usize];
+            member = self.parents[member as usize];
+        }
+        member
+    }
+
     /// Each member's set, numbered from 1 but for that of member 0, and the highest number.
     pub fn number(self) -> (Vec<u32>, u32) {
         let (mut sets, mut count) = (self.parents, 0);

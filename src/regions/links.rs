@@ -86,14 +86,15 @@ impl Links {
         Self { grid, bits: vec![0; grid.lines() * PLANES * words(grid)] }
     }
 
-    /// Links a whole grid, with one linker per strip.
+    /// Links a whole grid, with one linker per strip, at about `cost` nanoseconds a pixel.
     pub fn of<L: Linker>(
         grid: Grid,
+        cost: usize,
         exec: Exec<'_>,
         linker: impl Fn() -> L + Sync,
     ) -> Result<Self> {
         let mut links = Self::new(grid);
-        links.fill(0..grid.lines(), exec, linker)?;
+        links.fill(0..grid.lines(), cost, exec, linker)?;
         Ok(links)
     }
 
@@ -101,12 +102,13 @@ impl Links {
     pub fn fill<L: Linker>(
         &mut self,
         lines: Range<usize>,
+        cost: usize,
         exec: Exec<'_>,
         linker: impl Fn() -> L + Sync,
     ) -> Result<()> {
         let (grid, stride) = (self.grid, PLANES * words(self.grid));
         let bits = &mut self.bits[lines.start * stride..lines.end * stride];
-        exec.fill(lines, grid.width(), bits, |strip, bits| {
+        exec.fill(lines, cost * grid.width(), bits, |strip, bits| {
             link_strip(grid, strip, linker(), bits, exec)
         })
     }

@@ -25,6 +25,15 @@ pub(crate) struct Runs {
     labels: Vec<u32>,
 }
 
+/// Where two runs touch. Their labels may be equal, or 0.
+pub(crate) struct Contact {
+    pub labels: [u32; 2],
+    /// The second run's line. If it is the first's too, the second run is on the left.
+    pub other_line: usize,
+    /// The first run's pixels that touch the second.
+    pub columns: Range<usize>,
+}
+
 /// How many bits of `word` are set, up to and including `bit`.
 #[inline(always)]
 fn rank(word: u64, bit: u32) -> u32 {
@@ -60,7 +69,7 @@ impl Runs {
                 *valid = label != 0;
             }
         };
-        let links = Links::of(grid, exec.part(0.5), || Equal::new(exec.simd(), load))?;
+        let links = Links::of(grid, 1, exec.part(0.5), || Equal::new(exec.simd(), load))?;
         Self::connect(links, exec.part(0.5))
     }
 
@@ -88,23 +97,72 @@ impl Runs {
         visit(labels[run], start..self.grid.width());
     }
 
-    /// Visits the labels of each pair of touching runs, one in `line` and one in it or before it.
-    /// The labels may be equal, or 0.
+    /// Visits each pair of touching runs, one in `line` and one in it or before it.
     #[inline(always)]
-    pub fn for_each_contact(&self, line: usize, mut visit: impl FnMut(u32, u32)) {
-        for pair in self.labels(line).windows(2) {
-            visit(pair[1], pair[0]);
-        }
-        for other in self.grid.earlier(line).into_iter().flatten() {
-            let (mut here, mut there) = (self.before[line] as usize, self.before[other] as usize);
-            for (&ours, &theirs) in self.starts(line).iter().zip(self.starts(other)) {
-                for bit in ones(ours | theirs) {
-                    here += (ours >> bit & 1) as usize;
-                    there += (theirs >> bit & 1) as usize;
-                    visit(self.labels[here], self.labels[there]);
+    pub fn for_each_contact(&self, line: usize, mut visit: impl FnMut(Contact)) {
+        let mut left = 0;
+        self.for_each_run(
+            line,
+            #[inline(always)]
+            |label, run| {
+                if run.start > 0 {
+                    visit(Contact {
+                        labels: [label, left],
+                        other_line: line,
+                        columns: run.start..run.start + 1,
+                    });
+                }
+                left = label;
+            },
+        );
+        for other_line in self.grid.earlier(line).into_iter().flatten() {
+            let (mut here, mut there, mut start) =
+                (self.before[line] as usize + 1, self.before[other_line] as usize + 1, 0);
+            for (word, (&ours, &theirs)) in
+                self.starts(line).iter().zip(self.starts(other_line)).enumerate()
+            {
+                for bit in ones((ours | theirs) & !u64::from(word == 0)) {
+                    let end = word * 64 + bit as usize;
+                    visit(Contact {
+                        labels: [self.labels[here], self.labels[there]],
+                        other_line,
+                        columns: start..end,
+                    });
+                    (here, there, start) = (
+                        here + (ours >> bit & 1) as usize,
+                        there + (theirs >> bit & 1) as usize,
+                        end,
+                    );
                 }
             }
+            visit(Contact {
+                labels: [self.labels[here], self.labels[there]],
+                other_line,
+                columns: start..self.grid.width(),
+            });
         }
+    }
+
+    /// The pixels of each label, 0 included.
+    pub fn sizes(&self) -> Vec<u32> {
+        let mut sizes = vec![0; self.count as usize + 1];
+        for line in 0..self.grid.lines() {
+            self.for_each_run(line, |label, run| sizes[label as usize] += run.len() as u32);
+        }
+        sizes
+    }
+
+    /// The line and column of each region's first pixel, after those of the grid's for label 0.
+    pub fn first_pixels(&self) -> Vec<(usize, usize)> {
+        let mut firsts = vec![(0, 0)];
+        for line in 0..self.grid.lines() {
+            self.for_each_run(line, |label, run| {
+                if label as usize == firsts.len() {
+                    firsts.push((line, run.start));
+                }
+            });
+        }
+        firsts
     }
 
     /// Gives each region its entry of `table`, and fuses the runs that then agree.
@@ -131,7 +189,7 @@ impl Runs {
 
     /// Writes one line's pixels, each as `value` of its label.
     #[inline(always)]
-    fn paint_line(&self, line: usize, pixels: &mut [u32], value: impl Fn(u32) -> u32) {
+    pub fn paint_line(&self, line: usize, pixels: &mut [u32], value: impl Fn(u32) -> u32) {
         let mut run = self.before[line] as usize;
         for (pixels, &starts) in pixels.chunks_mut(64).zip(self.starts(line)) {
             if starts.count_ones() > 4 {

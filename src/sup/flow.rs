@@ -19,6 +19,7 @@ pub(crate) struct Flow<'a> {
     spare: Vec<Row>,
 }
 
+#[derive(Default)]
 struct Stage {
     first: usize,
     rows: VecDeque<Row>,
@@ -41,13 +42,8 @@ impl Stage {
 }
 
 impl<'a> Flow<'a> {
-    /// A flow whose final points begin at line `first`.
-    pub fn new(process: &'a Process<'a>, first: usize) -> Self {
-        let stage = |steps_left| Stage {
-            first: first.saturating_sub(steps_left * process.reach()),
-            rows: VecDeque::new(),
-        };
-        let stages = (0..=process.steps.len()).rev().map(stage).collect();
+    pub fn new(process: &'a Process<'a>) -> Self {
+        let stages = (0..=process.steps.len()).map(|_| Stage::default()).collect();
         Self {
             process,
             stages,
@@ -60,14 +56,15 @@ impl<'a> Flow<'a> {
     /// stay in cache. Each further thread starts a sweep per batch, so then batches are as tall as
     /// memory allows.
     pub fn batches(&self, exec: Exec<'_>) -> impl Iterator<Item = Range<usize>> + use<> {
+        const MIN_LINES: usize = 16;
         const REACHES_PER_STRIP: usize = 32;
         const BATCH_BYTES: usize = 128 << 20;
 
         let (process, lines) = (self.process, self.process.raster.grid.lines());
         let (layout, reach) = (process.layout(), process.reach().max(1));
         let wanted = match exec.threads(lines.saturating_mul(process.line_cost())) {
-            1 => 2 * reach,
-            threads => threads * reach * REACHES_PER_STRIP,
+            1 => (2 * reach).max(MIN_LINES),
+            threads => threads * (reach * REACHES_PER_STRIP).max(16 * MIN_LINES),
         };
         let affordable = BATCH_BYTES / (layout.len(layout.coordinates) * size_of::<Lanes>());
         let height = wanted.min(affordable.max(4 * reach)).min(exec.machine.batch);

@@ -39,14 +39,14 @@ impl<F: FnMut(usize, &mut Line<f32>)> Linker for Near<'_, F> {
 impl Process<'_> {
     pub(super) fn link(&self, tolerance: f32, exec: Exec<'_>) -> Result<Links> {
         let (grid, simd) = (self.raster.grid, exec.simd());
-        let (mut links, mut flow) = (Links::new(grid), Flow::new(self, 0));
+        let (mut links, mut flow) = (Links::new(grid), Flow::new(self));
         let colors = self.positions..self.layout().coordinates;
         for batch in flow.batches(exec) {
             flow.advance(
                 batch.start.saturating_sub(grid.line_reach())..batch.end,
                 exec.part(0.99),
             )?;
-            links.fill(batch, exec.part(0.01), || {
+            links.fill(batch, colors.len(), exec.part(0.01), || {
                 let load = flow.loader(simd, colors.clone());
                 Near { simd, load, force: &*self.force, tolerance, distances: Vec::new() }
             })?;
@@ -56,31 +56,50 @@ impl Process<'_> {
 
     /// The final points, with positions in the order of the raster's axes.
     pub(super) fn points(&self, exec: Exec<'_>) -> Result<ArrayD<f32>> {
-        let (grid, coordinates) = (self.raster.grid, self.layout().coordinates);
-        let mut points = ArrayD::zeros([grid.shape(), &[coordinates]].concat());
-        let (values, stride) =
-            (points.as_slice_mut().unwrap_or_default(), grid.width() * coordinates);
-        let mut flow = Flow::new(self, 0);
+        let coordinates = self.layout().coordinates;
+        let mut points = ArrayD::zeros([self.raster.shape(), &[coordinates]].concat());
+        self.write(points.as_slice_mut().unwrap_or_default(), exec, |index, line, output| {
+            self.place(index, line);
+            lanes::interleave(exec.simd(), coordinates, &line.samples, output);
+        })?;
+        Ok(points)
+    }
+
+    /// Line after line of the final points, a row per coordinate.
+    pub(super) fn planes(&self, exec: Exec<'_>) -> Result<Vec<f32>> {
+        let mut planes = vec![0.0; self.raster.grid.pixels() * self.layout().coordinates];
+        self.write(&mut planes, exec, |_, line, output| output.copy_from_slice(&line.samples))?;
+        Ok(planes)
+    }
+
+    /// Runs the steps, and hands `put` each final line, NaN where left out, with its part of `output`.
+    fn write(
+        &self,
+        output: &mut [f32],
+        exec: Exec<'_>,
+        put: impl Fn(usize, &mut Line<f32>, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        let (coordinates, mut flow) = (self.layout().coordinates, Flow::new(self));
+        let stride = self.raster.grid.width() * coordinates;
         for batch in flow.batches(exec) {
             flow.advance(batch.clone(), exec)?;
             exec.fill(
                 batch.clone(),
                 stride,
-                &mut values[batch.start * stride..batch.end * stride],
-                |strip, values| {
+                &mut output[batch.start * stride..batch.end * stride],
+                |strip, output| {
                     let (mut load, mut line) =
                         (flow.loader(exec.simd(), 0..coordinates), Line::default());
-                    for (index, values) in strip.zip(values.chunks_exact_mut(stride)) {
+                    for (index, output) in strip.zip(output.chunks_exact_mut(stride)) {
                         load(index, &mut line);
-                        self.place(index, &mut line);
                         line.fill_left_out(exec.simd(), f32::NAN);
-                        lanes::interleave(exec.simd(), coordinates, &line.samples, values);
+                        put(index, &mut line, output);
                     }
                     Ok(())
                 },
             )?;
         }
-        Ok(points)
+        Ok(())
     }
 
     /// Turns a line's offsets into positions, in the order of the raster's axes.

@@ -20,6 +20,23 @@ pub enum Command {
     Demo(DemoArgs),
     /// Segment images. With no output option, write NAME.segments.png in the current folder
     Segment(Box<SegmentArgs>),
+    /// Compare labels with one or more references: PRI, VI, covering and ARI
+    Score(ScoreArgs),
+}
+
+#[derive(Args)]
+pub struct ScoreArgs {
+    /// The labels to score. Pixels labelled 0, here or in a reference, are left out
+    pub labels: PathBuf,
+    /// The references
+    #[arg(required = true, value_name = "TRUTH")]
+    pub truths: Vec<PathBuf>,
+    /// Score label 0 like any other, as for a background or for labels that count from 0
+    #[arg(long)]
+    pub keep_zero: bool,
+    /// Print one line of JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]
@@ -52,9 +69,13 @@ pub struct SegmentArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Method")]
 pub struct MethodArgs {
-    #[arg(long, value_enum, default_value = "sup")]
+    /// The method
+    #[arg(long, value_enum, default_value = "tree")]
     pub method: MethodName,
-    /// The smallest region, in pixels [default: 20 for sup, 1 for mma]
+    /// Merge to exactly this many regions
+    #[arg(long, value_name = "N")]
+    pub regions: Option<NonZeroUsize>,
+    /// The smallest region, in pixels [default: 20 for sup, otherwise 1]
     #[arg(long, value_name = "N")]
     pub min_size: Option<usize>,
     /// sup: points farther apart than this do not attract, in 255ths of the range [default: 40]
@@ -88,6 +109,8 @@ pub struct MethodArgs {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum MethodName {
+    /// SupTree: finds objects, with no parameter to choose
+    Tree,
     /// The self-updating process
     Sup,
     /// Modal and mutational agglomeration

@@ -4,17 +4,16 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use modeseg::io::Output;
-use modeseg::{Mma, Raster, Segmenter, Sup};
+use modeseg::{Mma, Raster, Segmenter, Sup, SupTree};
 
 use crate::args::DemoArgs;
 use crate::{Failure, plan, scene};
 
 pub fn run(args: &DemoArgs) -> Result<ExitCode, Failure> {
-    let methods: [(&str, &dyn Segmenter); 2] =
-        [("sup", &Sup::new()), ("mma", &Mma::new().min_size(20))];
+    let methods: [(&str, &dyn Segmenter); 3] =
+        [("tree", &SupTree::new()), ("sup", &Sup::new()), ("mma", &Mma::new().min_size(20))];
     let path = |name: &str| args.dir.join(format!("{name}.png"));
-    std::fs::create_dir_all(&args.dir)
-        .map_err(|cause| modeseg::Error::File { path: args.dir.clone(), cause: cause.into() })?;
+    std::fs::create_dir_all(&args.dir).map_err(|cause| modeseg::Error::file(&args.dir, cause))?;
     for name in methods.iter().map(|(name, _)| *name).chain(["scene"]) {
         plan::check_writable(&path(name), args.force)?;
     }

@@ -7,6 +7,7 @@ mod demo;
 mod method;
 mod plan;
 mod scene;
+mod score;
 mod segment;
 
 use std::process::ExitCode;
@@ -42,6 +43,7 @@ impl<E: std::error::Error> From<E> for Failure {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Demo(args) => demo::run(&args),
+        Command::Score(args) => score::run(&args),
         Command::Segment(args) => segment::run(&args),
     };
     outcome.unwrap_or_else(Failure::report)

@@ -3,12 +3,13 @@
 use modeseg::color::{Oklab, Rgb, Yuv};
 use modeseg::ndarray::array;
 use modeseg::sup::kernel::L2;
-use modeseg::{Mma, Raster, Segmenter, Sup};
+use modeseg::{Control, Mma, Raster, Segmentation, Segmenter, Sup, SupTree};
 
 use crate::Failure;
 use crate::args::{ColorName, DistanceName, MethodArgs, MethodName};
 
 pub enum Method {
+    Tree(SupTree),
     Sup(Box<dyn Segmenter>),
     Mma(Mma),
 }
@@ -25,6 +26,7 @@ impl Method {
     pub fn new(args: &MethodArgs) -> Result<Self, Failure> {
         refuse_foreign_options(args)?;
         let method = match args.method {
+            MethodName::Tree => Self::Tree(set(SupTree::new(), args.min_size, SupTree::min_size)),
             MethodName::Sup => Self::Sup(sup(args)),
             MethodName::Mma => {
                 let mma = set(Mma::new(), args.threshold, Mma::threshold);
@@ -32,15 +34,32 @@ impl Method {
             }
         };
         // The library checks parameters as it runs, so one pixel finds a wrong one before any work.
-        let trial = method.segmenter().segment(&Raster::grey(&array![[0_u8]])?);
+        let trial = method.segment(&Raster::grey(&array![[0_u8]])?, None, &Control::new());
         trial.map_err(|error| Failure::Usage(error.to_string()))?;
         Ok(method)
     }
 
-    pub fn segmenter(&self) -> &dyn Segmenter {
-        match self {
-            Self::Sup(sup) => &**sup,
-            Self::Mma(mma) => mma,
+    /// The method's own regions, or exactly `count` of them.
+    pub fn segment(
+        &self,
+        raster: &Raster<'_>,
+        count: Option<usize>,
+        control: &Control<'_>,
+    ) -> modeseg::Result<Segmentation> {
+        let method: &dyn Segmenter = match (self, count) {
+            (Self::Tree(tree), Some(count)) => {
+                // With leaves to spare, the specks and slivers among them are merged away.
+                let tree = tree.clone().leaves(count.saturating_add(count / 2));
+                return tree.hierarchy_with(raster, control)?.cut_to(count);
+            }
+            (Self::Tree(tree), None) => tree,
+            (Self::Sup(sup), _) => &**sup,
+            (Self::Mma(mma), _) => mma,
+        };
+        let regions = method.segment_with(raster, control)?;
+        match count {
+            Some(count) => SupTree::new().hierarchy_over(&regions, raster)?.cut_to(count),
+            None => Ok(regions),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use modeseg::io::{Image, OpenOptions, Output};
 use modeseg::mma::Levels;
 use modeseg::ndarray::array;
-use modeseg::{Channels, Error, Raster, Segmentation};
+use modeseg::{Channels, Control, Error, Raster, Segmentation};
 use serde_json::{Value, json};
 
 use crate::Failure;
@@ -52,18 +52,20 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
     let image = open(job.input, &args.raster)?;
     let raster = describe(image.raster(), &args.raster)?;
     let start = Instant::now();
-    let regions = method.segmenter().segment(&raster)?;
+    let regions = method.segment(&raster, args.method.regions.map(usize::from), &Control::new())?;
     let seconds = start.elapsed().as_secs_f64();
     let levels = match method {
         Method::Mma(mma) => Some(mma.fit(&raster)?),
-        Method::Sup(_) => None,
+        Method::Tree(_) | Method::Sup(_) => None,
     };
 
     for (product, path) in &job.outputs {
         let output = Output::new(path).overwrite(args.outputs.force);
         match (product, &levels) {
-            (Product::Picture, Some(levels)) => output.write_posterized(levels, &raster)?,
-            (Product::Picture, None) => {
+            (Product::Picture, Some(levels)) if args.method.regions.is_none() => {
+                output.write_posterized(levels, &raster)?
+            }
+            (Product::Picture, _) => {
                 output.write_picture(&regions.draw_means(&raster)?, &raster)?
             }
             (Product::Classes, Some(levels)) => {
@@ -83,9 +85,7 @@ fn open(input: &Path, args: &RasterArgs) -> modeseg::Result<Image> {
     let options = set(OpenOptions::new(), args.max_pixels, OpenOptions::max_pixels);
     let image = set(options, args.layout, OpenOptions::layout).open(input)?;
     let Some(mask) = &args.mask else { return Ok(image) };
-    let is_volume = image.raster().shape().len() == 3;
-    let options = set(options, is_volume.then_some(modeseg::io::Layout::Zyx), OpenOptions::layout);
-    image.with_mask(options.open(mask)?.to_mask())
+    image.with_mask(options.single_channel().open(mask)?.to_mask())
 }
 
 /// Adds what the arguments say about the pixels.

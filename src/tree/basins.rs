@@ -1,0 +1,128 @@
+//! Base regions at the working scale: each cell slides down the edge strength to a basin.
+
+use super::choice::{Choice, Labelled};
+use super::planes::{Planes, pad};
+use super::sketch::Sketch;
+use crate::error::Result;
+use crate::exec::{Exec, dispatch};
+
+/// The blur of the edge strength, in cells. It sets the size of basins, near 50 cells.
+const SIGMA: f32 = 1.0;
+/// Faint dimples, this many cells apart and with this slope, divide flat ground into basins too.
+const DIMPLE_PERIOD: usize = 7;
+const DIMPLE_SLOPE: f32 = 0.02;
+/// How much nearer, in levels, a neighbouring basin's mean must be for a cell to change sides.
+const LOYALTY: f32 = 0.7;
+
+/// A label for each cell, up to `count`. A basin may be in several pieces.
+pub(super) struct Basins {
+    pub labels: Vec<u32>,
+    pub count: u32,
+}
+
+impl Basins {
+    pub fn new(sketch: &Sketch, exec: Exec<'_>) -> Result<Self> {
+        let mut heights = sketch.edges.blur(SIGMA, sketch.pitch, exec.part(0.3))?;
+        add_dimples(&mut heights);
+        Self::at_the_bottom(downhill(&heights, exec.part(0.3))?)
+            .sharpened(&sketch.colors, exec.part(0.4))
+    }
+
+    /// Follows each cell's way down. Every pass at least halves what is left of it.
+    fn at_the_bottom(mut targets: Vec<u32>) -> Self {
+        fn jump(targets: &mut [u32], cells: impl Iterator<Item = usize>) -> bool {
+            cells.fold(false, |moved, cell| {
+                let next = targets[targets[cell] as usize];
+                moved | (std::mem::replace(&mut targets[cell], next) != next)
+            })
+        }
+        let cells = 0..targets.len();
+        while jump(&mut targets, cells.clone()) && jump(&mut targets, cells.clone().rev()) {}
+
+        let mut count = 0;
+        let number = |(cell, &target): (u32, &u32)| {
+            count += u32::from(cell == target);
+            count
+        };
+        let numbers: Vec<u32> = (0..).zip(&targets).map(number).collect();
+        targets.iter_mut().for_each(|target| *target = numbers[*target as usize]);
+        Self { labels: targets, count }
+    }
+
+    /// Gives each cell to the touching basin of nearest mean, which undoes the blur along sharp edges.
+    fn sharpened(self, colors: &Planes, exec: Exec<'_>) -> Result<Self> {
+        let (grid, width) = (colors.grid, colors.grid.width());
+        let labelled = Labelled::new(&self.labels, self.count, colors);
+        let mut columns = Vec::new();
+        pad(&(0..width as u32).collect::<Vec<_>>(), 1, &mut columns);
+
+        let mut labels = vec![0; grid.pixels()];
+        exec.fill(0..grid.lines(), width * colors.channels, &mut labels, |strip, labels| {
+            let (mut choice, mut offers) = (Choice::new(exec.simd(), width), Vec::new());
+            strip.zip(labels.chunks_exact_mut(width)).try_for_each(|(line, labels)| {
+                let lines = [(1, -1), (1, 0), (1, 1), (0, -1), (0, 1)]
+                    .map(|(axis, offset)| grid.clamped(line, axis, offset));
+                labelled.offer(
+                    &lines[..if grid.depth() > 1 { 5 } else { 3 }],
+                    &columns,
+                    &mut offers,
+                );
+                choice.begin();
+                let candidates =
+                    offers.iter().map(|offer| (offer, 1)).chain([(&offers[1], 0), (&offers[1], 2)]);
+                for (index, (offer, shift)) in candidates.enumerate() {
+                    let handicap = if index == 1 { 0.0 } else { LOYALTY };
+                    choice.consider(
+                        colors.line(line),
+                        offer,
+                        shift,
+                        |costs| costs.fill(handicap),
+                        labels,
+                    );
+                }
+                exec.tick(grid.lines())
+            })
+        })?;
+        Ok(Self { labels, ..self })
+    }
+}
+
+fn add_dimples(heights: &mut Planes) {
+    let grid = heights.grid;
+    let dimple = |at: usize| DIMPLE_SLOPE * (at % DIMPLE_PERIOD).abs_diff(DIMPLE_PERIOD / 2) as f32;
+    let across: Vec<f32> = (0..grid.width()).map(dimple).collect();
+    for (line, heights) in heights.values.chunks_exact_mut(grid.width()).enumerate() {
+        let (z, y) = grid.position(line);
+        let along = dimple(z) + dimple(y);
+        heights.iter_mut().zip(&across).for_each(|(height, across)| *height += along + across);
+    }
+}
+
+/// Each cell's lowest neighbour, diagonal ones within the slice included, or itself if none is lower.
+fn downhill(heights: &Planes, exec: Exec<'_>) -> Result<Vec<u32>> {
+    let (grid, width) = (heights.grid, heights.grid.width());
+    let mut targets = vec![0; grid.pixels()];
+    exec.fill(0..grid.lines(), width, &mut targets, |strip, targets| {
+        let mut lowest = vec![0.0; width];
+        strip.zip(targets.chunks_exact_mut(width)).try_for_each(|(line, targets)| {
+            lowest.fill(f32::INFINITY);
+            let in_slice = [0, -1, 1].into_iter().flat_map(|dy| [(0, 0), (1, 0), (0, 1)].map(|shifts| (grid.clamped(line, 1, dy), shifts)));
+            let in_depth = [-1, 1].map(|dz| (grid.clamped(line, 0, dz), (0, 0))).into_iter().filter(|&(other, _)| other != line);
+            for (other, (ours, theirs)) in in_slice.chain(in_depth) {
+                let first = (other * width + theirs) as u32;
+                dispatch!(exec.simd(), _ => keep_lower(&heights.line(other)[theirs..], first, &mut lowest[ours..], &mut targets[ours..]));
+            }
+            exec.tick(grid.lines())
+        })
+    })?;
+    Ok(targets)
+}
+
+#[inline(always)]
+fn keep_lower(heights: &[f32], first: u32, lowest: &mut [f32], targets: &mut [u32]) {
+    for (x, ((lowest, target), &height)) in lowest.iter_mut().zip(targets).zip(heights).enumerate()
+    {
+        *target = if height < *lowest { first.wrapping_add(x as u32) } else { *target };
+        *lowest = crate::math::at_most(height, *lowest);
+    }
+}

@@ -1,0 +1,237 @@
+//! Describes the leaves and their borders, for merging.
+
+use std::ops::AddAssign;
+
+use super::cost::Scene;
+use super::drawn::Drawn;
+use super::palette::{COLORS, GRAINS, Palette, grain_histogram};
+use super::planes::Planes;
+use super::sketch::{Cues, IMAGE_CELLS, Sketch};
+use crate::error::Result;
+use crate::exec::{Exec, dispatch};
+use crate::math;
+use crate::raster::{Grid, Raster};
+use crate::regions::{self, Border, Contact, Runs};
+
+#[derive(Clone, Copy)]
+pub(super) struct Region {
+    pub colors: [f32; COLORS],
+    pub grains: [f32; GRAINS],
+    pub direction: [f32; 2],
+    /// The mean squared length of its cells' colours.
+    pub square: f32,
+    /// In pixels.
+    pub size: f32,
+    pub perimeter: f32,
+    /// The highest cost of a merge that made it.
+    pub cost: f32,
+}
+
+/// Totals along a border, each weighted by length.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Evidence {
+    pub length: f32,
+    /// The roots of the sketch's edges, broad edges and clutter.
+    pub edge: f32,
+    pub broad_edge: f32,
+    pub clutter: f32,
+    /// The length that lies between two drawn colours.
+    pub drawn: f32,
+    /// Two leaves that touch along it.
+    pub leaves: [u32; 2],
+    /// That of merging, until the regions change.
+    pub cost: Option<f32>,
+}
+
+impl AddAssign for Evidence {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.leaves = if other.length > self.length { other.leaves } else { self.leaves };
+        self.length += other.length;
+        self.edge += other.edge;
+        self.broad_edge += other.broad_edge;
+        self.clutter += other.clutter;
+        self.drawn += other.drawn;
+    }
+}
+
+/// Indexed by label, with an unused entry for label 0.
+#[derive(Clone)]
+pub(super) struct Graph {
+    pub scene: Scene,
+    pub regions: Vec<Region>,
+    /// Each region's mean colour in turn.
+    pub means: Vec<f32>,
+    pub borders: Vec<Border<Evidence>>,
+}
+
+/// A leaf's first pixel, as its line and column.
+type Anchor = (usize, usize);
+
+impl Graph {
+    pub fn new(
+        leaves: &Runs,
+        raster: &Raster<'_>,
+        sketch: &Sketch,
+        cues: &Cues,
+        drawn: Option<&Drawn>,
+        exec: Exec<'_>,
+    ) -> Result<Self> {
+        let anchors = leaves.first_pixels();
+        let described = || Ok(describe_leaves(leaves, &anchors, raster, sketch, cues, exec));
+        let found = || find_borders(leaves, sketch, cues, exec);
+        let ((regions, means), mut borders) =
+            exec.sized(leaves.grid.pixels()).join(described, found)?;
+
+        borders.retain(|border| border.regions[0] != 0);
+        for border in &mut borders {
+            let [a, b] = border.regions.map(|leaf| anchors[leaf as usize]);
+            let differs =
+                |channel| raster.value(a.0, a.1, channel) != raster.value(b.0, b.1, channel);
+            let is_drawn =
+                drawn.is_some_and(|drawn| drawn.contains(a.0, a.1) && drawn.contains(b.0, b.1));
+            if is_drawn && (0..sketch.colors.channels).any(differs) {
+                border.total.drawn = border.total.length;
+            }
+        }
+        Ok(Self { scene: scene(raster, sketch, cues), regions, means, borders })
+    }
+
+    #[inline(always)]
+    pub fn mean(&self, label: u32) -> &[f32] {
+        &self.means[label as usize * self.scene.channels..][..self.scene.channels]
+    }
+}
+
+fn scene(raster: &Raster<'_>, sketch: &Sketch, cues: &Cues) -> Scene {
+    let (grid, broad) = (sketch.grid(), &cues.broad_edges.values);
+    let cell = sketch.factors.iter().product::<usize>() as f32;
+    let is_volume = grid.depth() > 1;
+    Scene {
+        channels: sketch.colors.channels,
+        is_color: raster.channels().is_color(),
+        axes: if is_volume { 3.0 } else { 2.0 },
+        cell,
+        log_unit: math::ln(if is_volume {
+            cell
+        } else {
+            cell * (grid.pixels() as f32 / IMAGE_CELLS).max(1.0)
+        }),
+        contrast: (broad.iter().map(|&edge| f64::from(edge)).sum::<f64>() / broad.len() as f64)
+            as f32,
+    }
+}
+
+/// A leaf is described by the cells whose centres it covers, or else by that of its first pixel.
+fn describe_leaves(
+    leaves: &Runs,
+    anchors: &[Anchor],
+    raster: &Raster<'_>,
+    sketch: &Sketch,
+    cues: &Cues,
+    exec: Exec<'_>,
+) -> (Vec<Region>, Vec<f32>) {
+    let (labels, sizes) = (labels_at_centres(leaves, sketch), leaves.sizes());
+    let [means, textures] = [&sketch.colors, &cues.texture].map(|planes: &Planes| {
+        let (sums, mut means) = (planes.sums_by_label(&labels, leaves.count), Vec::new());
+        for (label, &(line, x)) in anchors.iter().enumerate() {
+            let own_cell = |channel| {
+                planes.row(leaves.grid.box_of(line, sketch.factors), channel)[x / sketch.factors[2]]
+            };
+            match sums.means(label) {
+                Some(found) => means.extend(found),
+                None => means.extend((0..planes.channels).map(own_cell)),
+            }
+        }
+        means
+    });
+    let channels = sketch.colors.channels;
+    let palette =
+        Palette::fit(&means[channels..], channels, raster.channels().is_color(), exec.simd());
+    let mut regions = Vec::with_capacity(sizes.len());
+    dispatch!(exec.simd(), _ => {
+        for ((mean, &[square, grain, cosine, sine]), &size) in means.chunks_exact(channels).zip(textures.as_chunks().0).zip(&sizes) {
+            let (colors, grains) = (palette.histogram(mean), grain_histogram(grain));
+            regions.push(Region { colors, grains, direction: [cosine, sine], square, size: size as f32, perimeter: 0.0, cost: f32::MIN });
+        }
+    });
+    (regions, means)
+}
+
+fn labels_at_centres(leaves: &Runs, sketch: &Sketch) -> Vec<u32> {
+    let (pixels, cells) = (leaves.grid, sketch.grid());
+    let centre = |cell: usize, axis: usize, extent: usize| {
+        (cell * sketch.factors[axis] + sketch.factors[axis] / 2).min(extent - 1)
+    };
+    let (mut labels, mut row) = (Vec::with_capacity(cells.pixels()), vec![0; pixels.width()]);
+    for (z, y) in (0..cells.lines()).map(|line| cells.position(line)) {
+        leaves.paint_line(
+            centre(z, 0, pixels.depth()) * pixels.height() + centre(y, 1, pixels.height()),
+            &mut row,
+            |label| label,
+        );
+        labels.extend((0..cells.width()).map(|x| row[centre(x, 2, pixels.width())]));
+    }
+    labels
+}
+
+/// Reads a plane at the place of any pixel.
+struct Probe {
+    roots: Vec<f32>,
+    lines: Vec<u32>,
+    columns: Vec<u32>,
+}
+
+impl Probe {
+    fn new(planes: &Planes, pixels: Grid, factors: [usize; 3]) -> Self {
+        Self {
+            roots: planes.values.iter().map(|value| value.sqrt()).collect(),
+            lines: (0..pixels.lines())
+                .map(|line| (pixels.box_of(line, factors) * planes.grid.width()) as u32)
+                .collect(),
+            columns: (0..pixels.width()).map(|x| (x / factors[2]) as u32).collect(),
+        }
+    }
+
+    #[inline(always)]
+    fn at(&self, (line, x): Anchor) -> f32 {
+        self.roots[(self.lines[line] + self.columns[x]) as usize]
+    }
+}
+
+fn find_borders(
+    leaves: &Runs,
+    sketch: &Sketch,
+    cues: &Cues,
+    exec: Exec<'_>,
+) -> Result<Vec<Border<Evidence>>> {
+    let boxes = std::array::from_fn(|axis| sketch.factors[axis] * cues.boxes[axis]);
+    let edges = Probe::new(&sketch.edges, leaves.grid, sketch.factors);
+    let [broad_edges, clutter] =
+        [&cues.broad_edges, &cues.clutter].map(|planes| Probe::new(planes, leaves.grid, boxes));
+    let step = sketch.factors[2];
+    regions::borders(
+        leaves,
+        exec,
+        #[inline(always)]
+        |line, contact: &Contact| {
+            let mut evidence = Evidence {
+                length: contact.columns.len() as f32,
+                leaves: contact.labels,
+                ..Evidence::default()
+            };
+            let mut x = contact.columns.start;
+            while x < contact.columns.end {
+                let (here, there) =
+                    ((line, x), (contact.other_line, x - usize::from(contact.other_line == line)));
+                let length = step.min(contact.columns.end - x) as f32;
+                evidence.edge += 0.5 * length * (edges.at(here) + edges.at(there));
+                evidence.broad_edge +=
+                    0.5 * length * (broad_edges.at(here) + broad_edges.at(there));
+                evidence.clutter += length * clutter.at(here);
+                x += step;
+            }
+            evidence
+        },
+    )
+}

@@ -1,0 +1,162 @@
+//! The leaves at full size, strip by strip: basins with their borders placed to the pixel, and the
+//! exact shapes of whatever is drawn.
+
+use super::basins::Basins;
+use super::choice::{Choice, Labelled, Offer};
+use super::drawn::Drawn;
+use super::sketch::Sketch;
+use crate::error::Result;
+use crate::exec::{Exec, Level, dispatch};
+use crate::raster::{Grid, Line, Raster};
+use crate::regions::{Equal, Links, Runs};
+
+/// How many levels of colour difference the votes of the cells around a pixel are worth together.
+const VOTES: f32 = 16.0;
+/// Marks a key that is a drawn colour and no basin.
+const DRAWN_KEY: u32 = 1 << 31;
+
+/// Finds at least `min_count` leaves, or else makes every pixel one.
+pub(super) fn find(
+    raster: &Raster<'_>,
+    sketch: &Sketch,
+    basins: &Basins,
+    drawn: &Drawn,
+    min_count: usize,
+    exec: Exec<'_>,
+) -> Result<Runs> {
+    let (grid, ranges, simd) = (raster.grid, raster.find_ranges(exec.part(0.0))?, exec.simd());
+    let labelled =
+        sketch.levels.as_ref().map(|levels| Labelled::new(&basins.labels, basins.count, levels));
+    let loader = |lattice: Option<usize>| {
+        let (mut reader, mut levels) = (raster.reader(simd), Line::default());
+        let mut enlarger =
+            labelled.as_ref().map(|labelled| Enlarger::new(labelled, grid, sketch.factors, simd));
+        move |index: usize, line: &mut Line<u32>| {
+            reader.levels(index, ranges, &mut levels);
+            line.resize(1 + usize::from(lattice.is_some()), grid.width());
+            line.valid.copy_from_slice(&levels.valid);
+            let (keys, squares) = line.samples.split_at_mut(grid.width());
+            match &mut enlarger {
+                Some(enlarger) => enlarger.label(index, &levels, keys),
+                None => {
+                    keys.copy_from_slice(&basins.labels[index * grid.width()..][..grid.width()])
+                }
+            }
+            dispatch!(simd, _ => for span in drawn.spans(index) {
+                color_keys(&levels, span.start, &mut keys[span]);
+            });
+            if let Some(side) = lattice {
+                let (z, y) = grid.position(index);
+                squares
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(x, square)| *square = (z / side + y / side + x / side) as u32);
+            }
+        }
+    };
+    let connect = |lattice, exec: Exec<'_>| {
+        let links = Links::of(grid, 3 * ranges.len(), exec.part(0.8), || {
+            Equal::new(simd, loader(lattice))
+        })?;
+        Runs::connect(links, exec.part(0.2))
+    };
+
+    let mut leaves = connect(None, exec)?;
+    // Too few are cut further by a lattice, whose side at least halves if it is still too coarse.
+    let mut side = usize::MAX;
+    while (leaves.count as usize) < min_count && side > 1 {
+        let area = leaves.sizes()[1..].iter().map(|&size| size as usize).sum::<usize>() / min_count;
+        let fitting = (1..)
+            .take_while(|side: &usize| side.pow(if grid.depth() > 1 { 3 } else { 2 }) <= area)
+            .last();
+        side = fitting.unwrap_or(1).min(side / 2);
+        leaves = connect(Some(side), exec.part(0.0))?;
+    }
+    Ok(leaves)
+}
+
+/// One number for each colour from column `first` on: exact for three channels, a hash for more.
+#[inline(always)]
+fn color_keys(levels: &Line<f32>, first: usize, keys: &mut [u32]) {
+    keys.fill(0);
+    for plane in levels.planes() {
+        for (key, &level) in keys.iter_mut().zip(&plane[first..]) {
+            *key = key.wrapping_mul(257).wrapping_add(crate::math::round_to_byte(level).into())
+                | DRAWN_KEY;
+        }
+    }
+}
+
+/// Gives each pixel the basin of one of the cells around it. The cells vote by their nearness,
+/// which keeps weak borders smooth, and the pixel's colour decides along strong ones.
+struct Enlarger<'a> {
+    labelled: &'a Labelled<'a>,
+    grid: Grid,
+    factors: [usize; 3],
+    simd: Level,
+    /// The cell to the left of each column. That to the right is one cell's width further on.
+    columns: Vec<u32>,
+    /// The nearness of each column to those two cells.
+    nearness: [Vec<f32>; 2],
+    offers: Vec<Offer>,
+    choice: Choice,
+}
+
+/// The two cells whose centres are around pixel `at`, each with its nearness from 0 to 1.
+fn around(at: usize, factor: usize, cells: usize) -> [(usize, f32); 2] {
+    let halves = 2 * at + 1 + factor;
+    let (after, fraction) =
+        (halves / (2 * factor), (halves % (2 * factor)) as f32 / (2 * factor) as f32);
+    [(after.saturating_sub(1).min(cells - 1), 1.0 - fraction), (after.min(cells - 1), fraction)]
+}
+
+impl<'a> Enlarger<'a> {
+    fn new(labelled: &'a Labelled<'a>, grid: Grid, factors: [usize; 3], simd: Level) -> Self {
+        let across = |x| around(x, factors[2], grid.shrunk(factors).width());
+        let columns = (0..grid.width() + factors[2]).map(|x| across(x)[0].0 as u32).collect();
+        let nearness = [0, 1].map(|side| (0..grid.width()).map(|x| across(x)[side].1).collect());
+        Self {
+            labelled,
+            grid,
+            factors,
+            simd,
+            columns,
+            nearness,
+            offers: Vec::new(),
+            choice: Choice::new(simd, grid.width()),
+        }
+    }
+
+    fn label(&mut self, line: usize, levels: &Line<f32>, labels: &mut [u32]) {
+        let (cells, (z, y)) = (self.grid.shrunk(self.factors), self.grid.position(line));
+        let slices = around(z, self.factors[0], cells.depth())
+            .into_iter()
+            .filter(|&(_, nearness)| nearness > 0.0);
+        let rows = around(y, self.factors[1], cells.height());
+        let (lines, votes): (Vec<_>, Vec<_>) = slices
+            .flat_map(|(z, a)| rows.map(|(y, b)| (z * cells.height() + y, VOTES * a * b)))
+            .unzip();
+        self.labelled.offer(&lines, &self.columns, &mut self.offers);
+
+        let (width, step) = (labels.len(), self.factors[2]);
+        let [left, right] = self.nearness.each_ref().map(|nearness| &nearness[..width]);
+        self.choice.begin();
+        for (offer, shift) in self.offers.iter().flat_map(|offer| [(offer, 0), (offer, step)]) {
+            let count_votes = |costs: &mut [f32]| {
+                dispatch!(self.simd, _ => {
+                    let (costs, candidates) = (&mut costs[..width], &offer.labels[shift..][..width]);
+                    costs.fill(0.0);
+                    for (voters, &votes) in self.offers.iter().zip(&votes) {
+                        let (on_left, on_right) = (&voters.labels[..width], &voters.labels[step..][..width]);
+                        for x in 0..width {
+                            let (left, right) = (left[x], right[x]);
+                            let support = if on_left[x] == candidates[x] { left } else { 0.0 } + if on_right[x] == candidates[x] { right } else { 0.0 };
+                            costs[x] -= votes * support;
+                        }
+                    }
+                })
+            };
+            self.choice.consider(&levels.samples, offer, shift, count_votes, labels);
+        }
+    }
+}

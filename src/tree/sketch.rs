@@ -1,0 +1,217 @@
+//! The picture at the working scale: its colours after a few SUP steps, its edges and its texture.
+//!
+//! A large picture is shrunk to about the size of the photographs that the constants were fitted
+//! to. That makes regions independent of the resolution, and leaves little to do per full pixel.
+
+use ndarray::ArrayView4;
+
+use super::planes::{Planes, pad};
+use crate::color::{ColorSpace, Oklab};
+use crate::error::Result;
+use crate::exec::{Exec, dispatch};
+use crate::math;
+use crate::raster::{Channels, Grid, Line, Raster};
+use crate::sup::Sup;
+use crate::sup::kernel::L2;
+
+/// The cells that an image, and a volume, are shrunk to.
+pub(super) const IMAGE_CELLS: f32 = 154_401.0;
+const VOLUME_CELLS: f32 = 1e6;
+/// The most pixels along a cell's side. Beyond it, small objects in large scans would vanish.
+const MAX_FACTOR: f32 = 8.0;
+/// The SUP steps flatten noise, but no edge much stronger than a fifth of the radius.
+const SUP_STEPS: usize = 2;
+const SUP_RADIUS: f64 = 80.0;
+/// Objects differ in chroma more reliably than in lightness, which shadows change.
+const CHROMA_GAIN: f32 = 4.0;
+/// The blur under broad edges, in cells, and the further weight of chroma in them.
+const BROAD_SIGMA: f32 = 5.0;
+const BROAD_CHROMA_GAIN: f32 = 2.0;
+/// The reach of the surroundings that an edge must stand out from, in cells.
+const CLUTTER_SIGMA: f32 = 8.0;
+/// Broad edges and clutter are smooth, so they are kept for boxes of this many cells a side.
+const BOX: usize = 2;
+
+pub(super) struct Sketch {
+    /// Pixels per cell along (z, y, x).
+    pub factors: [usize; 3],
+    /// The distances between cells along (z, y, x), in steps of the finest axis.
+    pub pitch: [f32; 3],
+    /// The cells' levels, if they are not just the pixels.
+    pub levels: Option<Planes>,
+    pub colors: Planes,
+    /// The gradient of the colours.
+    pub edges: Planes,
+}
+
+/// What merging needs besides the [`Sketch`].
+pub(super) struct Cues {
+    /// The colours' squared length, the log of the finest detail, and its direction as a vector of
+    /// twice its angle.
+    pub texture: Planes,
+    /// Cells per box along (z, y, x).
+    pub boxes: [usize; 3],
+    pub broad_edges: Planes,
+    pub clutter: Planes,
+}
+
+#[derive(Debug)]
+struct VividOklab;
+
+impl ColorSpace for VividOklab {
+    #[inline(always)]
+    fn encode(&self, rgb: [f32; 3]) -> [f32; 3] {
+        let [l, a, b] = Oklab.encode(rgb);
+        [l, CHROMA_GAIN * a, CHROMA_GAIN * b]
+    }
+
+    fn decode(&self, [l, a, b]: [f32; 3]) -> [f32; 3] {
+        Oklab.decode([l, a / CHROMA_GAIN, b / CHROMA_GAIN])
+    }
+}
+
+/// Pixels per cell along (z, y, x), such that cells are near cubes and at least `min_cells` in all.
+fn factors(raster: &Raster<'_>, min_cells: usize) -> [usize; 3] {
+    let (grid, spacing) = (raster.grid, raster.relative_spacing());
+    let usual = if grid.depth() > 1 { VOLUME_CELLS } else { IMAGE_CELLS };
+    let extent = [grid.depth(), grid.height(), grid.width()];
+    let of_side = |side: usize| {
+        std::array::from_fn(|axis| {
+            ((side as f64 / spacing[axis]).round() as usize).clamp(1, extent[axis])
+        })
+    };
+    let cells = |side: usize| grid.shrunk(of_side(side)).pixels();
+    let misfit = |side: usize| (cells(side) as f32 / usual).max(usual / cells(side) as f32);
+    let sides = (1..=MAX_FACTOR as usize).filter(|&side| cells(side) >= min_cells);
+    of_side(sides.min_by(|&a, &b| misfit(a).total_cmp(&misfit(b))).unwrap_or(1))
+}
+
+impl Sketch {
+    pub fn new(raster: &Raster<'_>, min_cells: usize, exec: Exec<'_>) -> Result<Self> {
+        let (ranges, factors) = (raster.find_ranges(exec.part(0.1))?, factors(raster, min_cells));
+        let loader = || {
+            let mut reader = raster.reader(exec.simd());
+            move |index, line: &mut Line<f32>| reader.levels(index, ranges, line)
+        };
+        let shrunk = || Planes::shrink(raster.grid, ranges.len(), factors, exec.part(0.4), loader);
+        let levels = (factors != [1; 3]).then(shrunk).transpose()?;
+
+        let grid = raster.grid.shrunk(factors);
+        let sides: [f64; 3] =
+            std::array::from_fn(|axis| factors[axis] as f64 * raster.relative_spacing()[axis]);
+        let finest =
+            sides[usize::from(grid.depth() == 1)..].iter().copied().fold(f64::INFINITY, f64::min);
+        let pitch = sides.map(|side| (side / finest).clamp(1.0, 1e6) as f32);
+
+        let sup =
+            Sup::new().distance(L2).color(VividOklab).radius(SUP_RADIUS).window(1).steps(SUP_STEPS);
+        let values = sup.moved_colors(&cells(raster, levels.as_ref(), pitch)?, exec.part(0.4))?;
+        let mut colors = Planes { grid, channels: ranges.len(), values };
+        colors.fill_gaps(exec.simd());
+        let edges = colors.gradient(&vec![1.0; colors.channels], pitch, exec.part(0.1))?;
+        Ok(Self { factors, pitch, levels, colors, edges })
+    }
+
+    pub fn grid(&self) -> Grid {
+        self.colors.grid
+    }
+
+    pub fn cues(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Cues> {
+        let exec = exec.part(1.0 / 7.0);
+        let boxes = self.pitch.map(|pitch| if pitch < BOX as f32 { BOX } else { 1 });
+        let pitch = std::array::from_fn(|axis| self.pitch[axis] * boxes[axis] as f32);
+        let shrunk = |planes: &Planes| {
+            let load = |index, line: &mut Line<f32>| {
+                line.resize(planes.channels, planes.grid.width());
+                line.samples.copy_from_slice(planes.line(index));
+            };
+            Planes::shrink(planes.grid, planes.channels, boxes, exec, || load)
+        };
+        let weights = match raster.channels().is_color() {
+            true => vec![1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN],
+            false => vec![1.0; self.colors.channels],
+        };
+        Ok(Cues {
+            texture: self.texture(&cells(raster, self.levels.as_ref(), self.pitch)?, exec)?,
+            boxes,
+            broad_edges: shrunk(&self.colors)?
+                .blur(BROAD_SIGMA, pitch, exec)?
+                .gradient(&weights, pitch, exec)?,
+            clutter: shrunk(&self.edges)?.blur(CLUTTER_SIGMA, pitch, exec)?,
+        })
+    }
+
+    /// Texture is what the SUP steps remove, so it is measured on the levels.
+    fn texture(&self, cells: &Raster<'_>, exec: Exec<'_>) -> Result<Planes> {
+        let (grid, ranges, width) =
+            (self.grid(), cells.find_ranges(exec.part(0.0))?, self.grid().width());
+        let mut grey = Planes::build(grid, 1, width * ranges.len() / 2, exec.part(0.5), || {
+            let (mut reader, mut line) = (cells.reader(exec.simd()), Line::default());
+            move |index, grey: &mut [f32]| {
+                reader.levels(index, ranges, &mut line);
+                line.fill_left_out(exec.simd(), f32::NAN);
+                let share = 1.0 / ranges.len() as f32;
+                dispatch!(exec.simd(), _ => for plane in line.planes() {
+                    grey.iter_mut().zip(plane).for_each(|(grey, level)| *grey += share * level);
+                });
+            }
+        })?;
+        grey.fill_gaps(exec.simd());
+
+        Planes::build(grid, 4, 2 * width, exec.part(0.5), || {
+            let (mut padded, grey) = (Vec::new(), &grey);
+            move |line, output: &mut [f32]| {
+                dispatch!(exec.simd(), _ => {
+                    let (squares, output) = output.split_at_mut(width);
+                    for plane in self.colors.line(line).chunks_exact(width) {
+                        squares.iter_mut().zip(plane).for_each(|(square, color)| *square += color * color);
+                    }
+                    pad(grey.line(line), 1, &mut padded);
+                    let [above, below] = [-1, 1].map(|offset| grey.line(grid.clamped(line, 1, offset)));
+                    describe_detail(above, &padded, below, output);
+                })
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn describe_detail(above: &[f32], padded: &[f32], below: &[f32], output: &mut [f32]) {
+    /// Detail and slopes of about these sizes, in levels, are rounding and have no direction.
+    const FAINT_DETAIL: f32 = 0.5;
+    const FAINT_SLOPE: f32 = 4.0;
+
+    let width = above.len();
+    let (grain, direction) = output.split_at_mut(width);
+    let (cosine, sine) = direction.split_at_mut(width);
+    let (left, centre, right, below, sine) = (
+        &padded[..width],
+        &padded[1..=width],
+        &padded[2..width + 2],
+        &below[..width],
+        &mut sine[..width],
+    );
+    for x in 0..width {
+        let detail = 0.75 * centre[x] - 0.1875 * (left[x] + right[x] + above[x] + below[x]);
+        grain[x] = math::ln(detail.abs() + FAINT_DETAIL);
+        let (dx, dy) = (right[x] - left[x], below[x] - above[x]);
+        let share = 1.0 / (dx * dx + dy * dy + FAINT_SLOPE * FAINT_SLOPE);
+        (cosine[x], sine[x]) = ((dx * dx - dy * dy) * share, 2.0 * dx * dy * share);
+    }
+}
+
+/// The cells as a raster.
+fn cells<'a>(
+    raster: &Raster<'a>,
+    levels: Option<&'a Planes>,
+    pitch: [f32; 3],
+) -> Result<Raster<'a>> {
+    let Some(Planes { grid, channels, values }) = levels else { return Ok(raster.clone()) };
+    let view =
+        ArrayView4::from_shape((grid.depth(), grid.height(), *channels, grid.width()), values);
+    let view =
+        view.expect("planes hold a value for each cell and channel").permuted_axes([0, 1, 3, 2]);
+    let channels =
+        if raster.channels().is_color() { Channels::Rgb } else { Channels::Bands(*channels) };
+    Raster::volume(view, channels)?.with_range(0.0, 255.0)?.with_spacing(&pitch.map(f64::from))
+}
