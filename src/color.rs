@@ -20,7 +20,7 @@ use ndarray::{Array, ArrayRef, Dimension};
 
 use crate::error::{Result, check_not_empty, check_shape};
 use crate::exec::{Machine, dispatch};
-use crate::math::signed_power;
+use crate::math::{cube_root, power};
 use crate::raster::Sample;
 
 /// A space in which to compare colours. [`Sup::color`](crate::Sup::color) takes any implementation.
@@ -148,16 +148,20 @@ impl Oklab {
     ];
     const LAB_TO_CONES: Matrix = invert(Self::CONES_TO_LAB);
     const CONES_TO_RGB: Matrix = invert(Self::RGB_TO_CONES);
+
+    /// From linear RGB, 0 to 1.
+    #[inline(always)]
+    pub(crate) fn from_light(rgb: [f32; 3]) -> [f32; 3] {
+        let [l, m, s] = multiply(Self::RGB_TO_CONES, rgb);
+        let [l, a, b] = multiply(Self::CONES_TO_LAB, [cube_root(l), cube_root(m), cube_root(s)]);
+        [255.0 * l, 255.0 * a, 255.0 * b]
+    }
 }
 
 impl ColorSpace for Oklab {
     #[inline(always)]
     fn encode(&self, [r, g, b]: [f32; 3]) -> [f32; 3] {
-        let [l, m, s] = multiply(Self::RGB_TO_CONES, [linear(r), linear(g), linear(b)]);
-        let third = 1.0 / 3.0;
-        let roots = [signed_power(l, third), signed_power(m, third), signed_power(s, third)];
-        let [l, a, b] = multiply(Self::CONES_TO_LAB, roots);
-        [255.0 * l, 255.0 * a, 255.0 * b]
+        Self::from_light([linear(r), linear(g), linear(b)])
     }
 
     #[inline(always)]
@@ -171,13 +175,13 @@ impl ColorSpace for Oklab {
 /// Undoes the sRGB transfer curve, from a level to light from 0 to 1.
 #[inline(always)]
 fn linear(level: f32) -> f32 {
-    let curved = signed_power((level / 255.0 + 0.055) / 1.055, 2.4);
+    let curved = power((level / 255.0 + 0.055) / 1.055, 2.4);
     if level <= 0.04045 * 255.0 { level / (255.0 * 12.92) } else { curved }
 }
 
 #[inline(always)]
 fn encoded(light: f32) -> f32 {
-    let curved = 1.055 * signed_power(light, 1.0 / 2.4) - 0.055;
+    let curved = 1.055 * power(light, 1.0 / 2.4) - 0.055;
     255.0 * if light <= 0.003_130_8 { 12.92 * light } else { curved }
 }
 

@@ -92,10 +92,22 @@ pub(crate) fn ln(x: f32) -> f32 {
     std::f32::consts::LN_2 * log2(x)
 }
 
-/// `x` to the power `p`, keeping the sign of `x`.
+/// `x` to the power `p`, for positive `x`.
 #[inline(always)]
-pub(crate) fn signed_power(x: f32, p: f32) -> f32 {
-    exp2(p * log2(x.abs())).copysign(x)
+pub(crate) fn power(x: f32, p: f32) -> f32 {
+    exp2(p * log2(x))
+}
+
+/// The cube root to a few parts in a million.
+#[inline(always)]
+pub(crate) fn cube_root(x: f32) -> f32 {
+    // A third of the exponent gives the inverse root roughly, and two steps of third order refine it.
+    let mut inverse = f32::from_bits(0x54a2_32a3 - x.abs().to_bits() / 3);
+    for _ in 0..2 {
+        let error = 1.0 - x.abs() * inverse * inverse * inverse;
+        inverse += inverse * error * (1.0 / 3.0 + error * (2.0 / 9.0));
+    }
+    x * inverse * inverse
 }
 
 #[cfg(test)]
@@ -108,6 +120,10 @@ mod tests {
             let x = step as f32 / 1000.0;
             let exact = f64::from(x).exp2();
             assert!((f64::from(exp2(x)) / exact - 1.0).abs() < 3.1e-6, "exp2({x})");
+            assert!(
+                (f64::from(cube_root(-exact as f32)) / -exact.cbrt() - 1.0).abs() < 3e-6,
+                "cube root of 2^{x}"
+            );
             assert!((exp2_f64(x.into()) / exact - 1.0).abs() < 1e-13, "exp2_f64({x})");
             assert!((log2(exact as f32) - x).abs() < 1e-6 * x.abs().max(1.0), "log2 of 2^{x}");
         }
@@ -117,7 +133,7 @@ mod tests {
                 "decay({x})"
             );
         }
-        assert_eq!(decay(0.0, 8.0), 1.0);
+        assert_eq!((decay(0.0, 8.0), cube_root(0.0)), (1.0, 0.0));
         assert_eq!((exp2(0.0), exp2_f64(0.0), log2(1.0)), (1.0, 1.0, 0.0));
         assert_eq!(exp2(f32::NEG_INFINITY), 0.5_f32.powi(64));
     }

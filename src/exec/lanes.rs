@@ -4,6 +4,35 @@ use fearless_simd::{prelude::*, u8x64};
 
 use super::{Level, dispatch};
 
+/// The vector at `start`, filled up with zeros past the end of `values`.
+#[inline(always)]
+pub(crate) fn load<S: Simd, V: SimdBase<S, Element: Default>>(
+    simd: S,
+    values: &[V::Element],
+    start: usize,
+) -> V {
+    match values.get(start..start + V::LEN) {
+        Some(whole) => V::from_slice(simd, whole),
+        None => {
+            let mut last = V::splat(simd, Default::default());
+            last.as_mut_slice()[..values.len() - start].copy_from_slice(&values[start..]);
+            last
+        }
+    }
+}
+
+/// Stores as much of `vector` at `start` as fits.
+#[inline(always)]
+pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element], start: usize) {
+    match values.get_mut(start..start + V::LEN) {
+        Some(whole) => vector.store_slice(whole),
+        None => {
+            let (rest, last) = (&mut values[start..], vector.to_array());
+            rest.copy_from_slice(&last.as_ref()[..rest.len()]);
+        }
+    }
+}
+
 /// Packs 64 flags into each word, the first flag in the lowest bit.
 pub(crate) fn pack<F: Copy + Default + Into<u8>>(simd: Level, flags: &[F], words: &mut [u64]) {
     #[inline(always)]

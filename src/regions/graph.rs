@@ -40,7 +40,7 @@ fn strip_borders<T: AddAssign>(
     runs: &Runs,
     strip: Range<usize>,
     exec: Exec<'_>,
-    measure: impl Fn(usize, &Contact) -> T,
+    measure: &impl Fn(usize, &Contact) -> T,
 ) -> Result<Vec<Border<T>>> {
     let (mut borders, mut recent) = (Vec::<Border<T>>::new(), vec![u32::MAX; RECENT_BORDERS]);
     for line in strip {
@@ -52,7 +52,7 @@ fn strip_borders<T: AddAssign>(
                 if a == b {
                     return;
                 }
-                let (regions, total) = ([a.min(b), a.max(b)], measure(line, &contact));
+                let (regions, total) = ([a.min(b), a.max(b)], (*measure)(line, &contact));
                 let hash = regions[0].wrapping_mul(0x9e37_79b9).wrapping_add(regions[1]);
                 let slot = &mut recent[hash as usize % RECENT_BORDERS];
                 match borders.get_mut(*slot as usize) {

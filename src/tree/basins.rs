@@ -1,6 +1,6 @@
 //! Base regions at the working scale: each cell slides down the edge strength to a basin.
 
-use super::choice::{Choice, Labelled};
+use super::choice::{Candidate, Labelled, choose};
 use super::planes::{Planes, pad};
 use super::sketch::Sketch;
 use crate::error::Result;
@@ -12,7 +12,11 @@ const SIGMA: f32 = 1.0;
 const DIMPLE_PERIOD: usize = 7;
 const DIMPLE_SLOPE: f32 = 0.02;
 /// How much nearer, in levels, a neighbouring basin's mean must be for a cell to change sides.
-const LOYALTY: f32 = 0.7;
+const LOYALTY: f32 = 1.5;
+/// A cell is a spot or a thin line, and leaves its basin, if it is further from all nearby means than
+/// this many levels plus a multiple of the edge strength at the bottom of its basin.
+const OUTLIER_FLOOR: f32 = 25.0;
+const OUTLIER_SPREAD: f32 = 4.0;
 
 /// A label for each cell, up to `count`. A basin may be in several pieces.
 pub(super) struct Basins {
@@ -24,12 +28,13 @@ impl Basins {
     pub fn new(sketch: &Sketch, exec: Exec<'_>) -> Result<Self> {
         let mut heights = sketch.edges.blur(SIGMA, sketch.pitch, exec.part(0.3))?;
         add_dimples(&mut heights);
-        Self::at_the_bottom(downhill(&heights, exec.part(0.3))?)
-            .sharpened(&sketch.colors, exec.part(0.4))
+        let (basins, floors) = Self::at_the_bottom(downhill(&heights, exec.part(0.3))?, heights);
+        basins.sharpened(&floors, &sketch.colors, exec.part(0.4))
     }
 
-    /// Follows each cell's way down. Every pass at least halves what is left of it.
-    fn at_the_bottom(mut targets: Vec<u32>) -> Self {
+    /// Follows each cell's way down. Every pass at least halves what is left of it. Also returns
+    /// the height of each basin's bottom.
+    fn at_the_bottom(mut targets: Vec<u32>, heights: Planes) -> (Self, Vec<f32>) {
         fn jump(targets: &mut [u32], cells: impl Iterator<Item = usize>) -> bool {
             cells.fold(false, |moved, cell| {
                 let next = targets[targets[cell] as usize];
@@ -39,26 +44,29 @@ impl Basins {
         let cells = 0..targets.len();
         while jump(&mut targets, cells.clone()) && jump(&mut targets, cells.clone().rev()) {}
 
-        let mut count = 0;
-        let number = |(cell, &target): (u32, &u32)| {
-            count += u32::from(cell == target);
-            count
-        };
-        let numbers: Vec<u32> = (0..).zip(&targets).map(number).collect();
+        let (mut floors, mut numbers) = (vec![0.0], Vec::with_capacity(targets.len()));
+        for ((cell, &target), height) in (0..).zip(&targets).zip(heights.values) {
+            numbers.push(floors.len() as u32);
+            if cell == target {
+                floors.push(height);
+            }
+        }
         targets.iter_mut().for_each(|target| *target = numbers[*target as usize]);
-        Self { labels: targets, count }
+        (Self { labels: targets, count: floors.len() as u32 - 1 }, floors)
     }
 
     /// Gives each cell to the touching basin of nearest mean, which undoes the blur along sharp edges.
-    fn sharpened(self, colors: &Planes, exec: Exec<'_>) -> Result<Self> {
+    /// Each basin gets a second label for its outliers.
+    fn sharpened(self, floors: &[f32], colors: &Planes, exec: Exec<'_>) -> Result<Self> {
         let (grid, width) = (colors.grid, colors.grid.width());
-        let labelled = Labelled::new(&self.labels, self.count, colors);
+        let labelled = Labelled::new(&self.labels, self.count, colors, exec.simd());
         let mut columns = Vec::new();
         pad(&(0..width as u32).collect::<Vec<_>>(), 1, &mut columns);
 
         let mut labels = vec![0; grid.pixels()];
         exec.fill(0..grid.lines(), width * colors.channels, &mut labels, |strip, labels| {
-            let (mut choice, mut offers) = (Choice::new(exec.simd(), width), Vec::new());
+            let (mut offers, mut costs, nearness) =
+                (Vec::new(), vec![0.0; width], &vec![1.0; width]);
             strip.zip(labels.chunks_exact_mut(width)).try_for_each(|(line, labels)| {
                 let lines = [(1, -1), (1, 0), (1, 1), (0, -1), (0, 1)]
                     .map(|(axis, offset)| grid.clamped(line, axis, offset));
@@ -67,23 +75,29 @@ impl Basins {
                     &columns,
                     &mut offers,
                 );
-                choice.begin();
-                let candidates =
-                    offers.iter().map(|offer| (offer, 1)).chain([(&offers[1], 0), (&offers[1], 2)]);
-                for (index, (offer, shift)) in candidates.enumerate() {
-                    let handicap = if index == 1 { 0.0 } else { LOYALTY };
-                    choice.consider(
-                        colors.line(line),
-                        offer,
-                        shift,
-                        |costs| costs.fill(handicap),
-                        labels,
-                    );
+                let own = Candidate { offer: &offers[1], shift: 1, votes: LOYALTY, nearness };
+                let others = offers
+                    .iter()
+                    .enumerate()
+                    .filter(|&(index, _)| index != 1)
+                    .map(|(_, offer)| (offer, 1));
+                let others = others
+                    .chain([(own.offer, 0), (own.offer, 2)])
+                    .map(|(offer, shift)| Candidate { offer, shift, votes: 0.0, nearness });
+                let candidates: Vec<_> = others.chain([own]).collect();
+                choose(exec.simd(), colors.line(line), 1.0, &candidates, labels, Some(&mut costs));
+                for (label, &cost) in
+                    labels.iter_mut().zip(&costs).filter(|(_, cost)| **cost > OUTLIER_FLOOR)
+                {
+                    *label += self.count
+                        * u32::from(
+                            cost > OUTLIER_FLOOR + OUTLIER_SPREAD * floors[*label as usize],
+                        );
                 }
                 exec.tick(grid.lines())
             })
         })?;
-        Ok(Self { labels, ..self })
+        Ok(Self { labels, count: 2 * self.count })
     }
 }
 

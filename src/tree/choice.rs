@@ -1,7 +1,10 @@
 //! Lets each pixel of a line choose among nearby basins, by their mean colours.
 
+use fearless_simd::{f32x16, prelude::*, u32x16};
+
 use super::planes::Planes;
-use crate::exec::{Level, dispatch};
+use super::sums::Sums;
+use crate::exec::{Level, dispatch, lanes};
 
 /// A label for each cell, and each label's mean in some planes.
 pub(super) struct Labelled<'a> {
@@ -15,13 +18,17 @@ pub(super) struct Labelled<'a> {
 #[derive(Default)]
 pub(super) struct Offer {
     line: Option<usize>,
-    pub labels: Vec<u32>,
+    labels: Vec<u32>,
     means: Vec<f32>,
 }
 
 impl<'a> Labelled<'a> {
-    pub fn new(labels: &'a [u32], count: u32, planes: &Planes) -> Self {
-        let means = planes.sums_by_label(labels, count).all_means();
+    pub fn new(labels: &'a [u32], count: u32, planes: &Planes, simd: Level) -> Self {
+        let mut sums = Sums::new(simd, count, planes.channels, planes.grid.width());
+        for (line, labels) in labels.chunks_exact(planes.grid.width()).enumerate() {
+            sums.add(labels, planes.line(line));
+        }
+        let means = sums.means();
         Self { labels, width: planes.grid.width(), channels: planes.channels, means }
     }
 
@@ -52,45 +59,75 @@ impl<'a> Labelled<'a> {
     }
 }
 
-/// The best candidate so far for each pixel of a line.
-pub(super) struct Choice {
-    simd: Level,
-    best: Vec<f32>,
-    costs: Vec<f32>,
+/// Offers pixel `x` the label at column `x + shift`, and votes for it with `votes * nearness[x]`.
+pub(super) struct Candidate<'a> {
+    pub offer: &'a Offer,
+    pub shift: usize,
+    pub votes: f32,
+    pub nearness: &'a [f32],
 }
 
-impl Choice {
-    pub fn new(simd: Level, width: usize) -> Self {
-        Self { simd, best: vec![0.0; width], costs: vec![0.0; width] }
-    }
+/// Gives each pixel the label of least cost: `scale` times the distance between its `colors` and the
+/// label's mean, less all votes for that label. Also writes that cost, if `costs` is given.
+pub(super) fn choose(
+    simd: Level,
+    colors: &[f32],
+    scale: f32,
+    candidates: &[Candidate<'_>],
+    labels: &mut [u32],
+    mut costs: Option<&mut [f32]>,
+) {
+    dispatch!(simd, simd => for x in (0..labels.len()).step_by(16) {
+        let (label, cost) = choose_at(simd, x, colors, labels.len(), scale, candidates, costs.is_some());
+        lanes::store(label, labels, x);
+        if let Some(costs) = &mut costs {
+            lanes::store(cost, costs, x);
+        }
+    });
+}
 
-    pub fn begin(&mut self) {
-        self.best.fill(f32::INFINITY);
+#[inline(always)]
+fn choose_at<S: Simd>(
+    simd: S,
+    x: usize,
+    colors: &[f32],
+    width: usize,
+    scale: f32,
+    candidates: &[Candidate<'_>],
+    wants_cost: bool,
+) -> (u32x16<S>, f32x16<S>) {
+    let mut best = (candidates[0].labels(simd, x), f32x16::splat(simd, f32::INFINITY));
+    let mut is_unanimous = !wants_cost;
+    for candidate in &candidates[1..] {
+        is_unanimous = is_unanimous && candidate.labels(simd, x).simd_eq(best.0).all_true();
     }
+    for candidate in if is_unanimous { &[] } else { candidates } {
+        let (labels, mut square) = (candidate.labels(simd, x), f32x16::splat(simd, 0.0));
+        let columns = candidate.offer.labels.len();
+        for channel in 0..colors.len() / width {
+            let color: f32x16<S> = lanes::load(simd, colors, channel * width + x);
+            let difference = color
+                - lanes::load::<_, f32x16<S>>(
+                    simd,
+                    &candidate.offer.means,
+                    channel * columns + candidate.shift + x,
+                );
+            square += difference * difference;
+        }
+        let mut cost = square.sqrt() * scale;
+        for voter in candidates.iter().filter(|voter| voter.votes > 0.0) {
+            let votes = lanes::load::<_, f32x16<S>>(simd, voter.nearness, x) * voter.votes;
+            cost = voter.labels(simd, x).simd_eq(labels).select(cost - votes, cost);
+        }
+        let is_better = cost.simd_lt(best.1);
+        best = (is_better.select(labels, best.0), is_better.select(cost, best.1));
+    }
+    best
+}
 
-    /// Gives pixel `x` the label at column `x + shift` of `offer`, if that is the cheapest so far. The
-    /// cost is what `handicap` sets, plus the mean difference between the `pixels` and the label.
-    pub fn consider(
-        &mut self,
-        pixels: &[f32],
-        offer: &Offer,
-        shift: usize,
-        handicap: impl FnOnce(&mut [f32]),
-        labels: &mut [u32],
-    ) {
-        handicap(&mut self.costs);
-        let share = self.costs.len() as f32 / pixels.len() as f32;
-        dispatch!(self.simd, _ => {
-            for (pixels, means) in pixels.chunks_exact(self.costs.len()).zip(offer.means.chunks_exact(offer.labels.len())) {
-                for ((cost, pixel), mean) in self.costs.iter_mut().zip(pixels).zip(&means[shift..]) {
-                    *cost += share * (pixel - mean).abs();
-                }
-            }
-            let offered = self.costs.iter().zip(&offer.labels[shift..]);
-            for ((best, label), (&cost, &offered)) in self.best.iter_mut().zip(labels).zip(offered) {
-                *label = if cost < *best { offered } else { *label };
-                *best = crate::math::at_most(cost, *best);
-            }
-        });
+impl Candidate<'_> {
+    #[inline(always)]
+    fn labels<S: Simd>(&self, simd: S, x: usize) -> u32x16<S> {
+        lanes::load(simd, &self.offer.labels, self.shift + x)
     }
 }

@@ -41,8 +41,10 @@ pub(super) const TYPICAL_SIZE: f32 = 6.0;
 /// The floor is higher for a smaller region, by the last number over the root of its size.
 const OBVIOUS_SIZE: f32 = 400.0;
 const OBVIOUS_FLOOR: f32 = 10.0;
-const OBVIOUS_DEVIATIONS: [f32; 2] = [4.0, 1.0];
-const OBVIOUS_SMALLNESS: f32 = 120.0;
+const OBVIOUS_DEVIATIONS: [f32; 2] = [5.0, 1.0];
+const OBVIOUS_SMALLNESS: f32 = 60.0;
+/// Smaller regions, in pixels, may be faults of the sensor and are never obvious.
+const OBVIOUS_PIXELS: f32 = 4.0;
 
 /// What holds for all regions of a picture.
 #[derive(Clone, Copy)]
@@ -54,8 +56,8 @@ pub(super) struct Scene {
     pub cell: f32,
     /// The log of the pixels that count as one, which makes sizes relative to the picture's.
     pub log_unit: f32,
-    /// The mean broad edge.
-    pub contrast: f32,
+    /// The log of the mean broad edge.
+    pub log_contrast: f32,
 }
 
 impl Graph {
@@ -104,7 +106,7 @@ impl Graph {
             edge * growth,
             broad_edge,
             clutter,
-            math::ln(scene.contrast + 0.5),
+            scene.log_contrast,
             scene.cell / mass,
         ]
     }
@@ -134,7 +136,7 @@ impl Graph {
             let of_mean: f32 = self.mean(label).iter().map(|value| value * value).sum();
             at_least(self.regions[label as usize].square - of_mean, 0.0).sqrt()
         };
-        cells(large) >= OBVIOUS_SIZE && {
+        cells(large) >= OBVIOUS_SIZE && self.regions[small as usize].size >= OBVIOUS_PIXELS && {
             let spread =
                 OBVIOUS_DEVIATIONS[0] * deviation(large) + OBVIOUS_DEVIATIONS[1] * deviation(small);
             distance(self.mean(a), self.mean(b))

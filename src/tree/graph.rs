@@ -7,6 +7,8 @@ use super::drawn::Drawn;
 use super::palette::{COLORS, GRAINS, Palette, grain_histogram};
 use super::planes::Planes;
 use super::sketch::{Cues, IMAGE_CELLS, Sketch};
+use super::sums::Sums;
+use super::texture::Texture;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
 use crate::math;
@@ -18,7 +20,7 @@ pub(super) struct Region {
     pub colors: [f32; COLORS],
     pub grains: [f32; GRAINS],
     pub direction: [f32; 2],
-    /// The mean squared length of its cells' colours.
+    /// The mean squared length of its leaves' mean colours, in which noise has averaged out.
     pub square: f32,
     /// In pixels.
     pub size: f32,
@@ -106,6 +108,7 @@ impl Graph {
 fn scene(raster: &Raster<'_>, sketch: &Sketch, cues: &Cues) -> Scene {
     let (grid, broad) = (sketch.grid(), &cues.broad_edges.values);
     let cell = sketch.factors.iter().product::<usize>() as f32;
+    let contrast = broad.iter().map(|&edge| f64::from(edge)).sum::<f64>() / broad.len() as f64;
     let is_volume = grid.depth() > 1;
     Scene {
         channels: sketch.colors.channels,
@@ -117,8 +120,7 @@ fn scene(raster: &Raster<'_>, sketch: &Sketch, cues: &Cues) -> Scene {
         } else {
             cell * (grid.pixels() as f32 / IMAGE_CELLS).max(1.0)
         }),
-        contrast: (broad.iter().map(|&edge| f64::from(edge)).sum::<f64>() / broad.len() as f64)
-            as f32,
+        log_contrast: math::ln(contrast as f32 + 0.5),
     }
 }
 
@@ -131,26 +133,44 @@ fn describe_leaves(
     cues: &Cues,
     exec: Exec<'_>,
 ) -> (Vec<Region>, Vec<f32>) {
-    let (labels, sizes) = (labels_at_centres(leaves, sketch), leaves.sizes());
-    let [means, textures] = [&sketch.colors, &cues.texture].map(|planes: &Planes| {
-        let (sums, mut means) = (planes.sums_by_label(&labels, leaves.count), Vec::new());
-        for (label, &(line, x)) in anchors.iter().enumerate() {
-            let own_cell = |channel| {
-                planes.row(leaves.grid.box_of(line, sketch.factors), channel)[x / sketch.factors[2]]
-            };
-            match sums.means(label) {
-                Some(found) => means.extend(found),
-                None => means.extend((0..planes.channels).map(own_cell)),
+    let (simd, grid, sizes) = (exec.simd(), sketch.grid(), leaves.sizes());
+    let (mut padded, mut rows) = (Vec::new(), Vec::new());
+    let labels = labels_at_centres(leaves, sketch);
+    let mut means_of = |channels: usize, load: &mut dyn FnMut(usize, &mut [f32])| {
+        rows.resize(channels * grid.width(), 0.0);
+        let (mut sums, mut loaded) = (Sums::new(simd, leaves.count, channels, grid.width()), None);
+        for (line, labels) in labels.chunks_exact(grid.width()).enumerate() {
+            load(line, &mut rows);
+            sums.add(labels, &rows);
+        }
+        let mut means = sums.means();
+        for (mean, &(line, x)) in
+            means.chunks_exact_mut(channels).zip(anchors).filter(|(mean, _)| mean[0].is_nan())
+        {
+            let line = leaves.grid.box_of(line, sketch.factors);
+            if loaded.replace(line) != Some(line) {
+                load(line, &mut rows);
             }
+            mean.iter_mut()
+                .zip(rows.chunks_exact(grid.width()))
+                .for_each(|(mean, row)| *mean = row[x / sketch.factors[2]]);
         }
         means
+    };
+    let means = means_of(sketch.colors.channels, &mut |line, rows| {
+        rows.copy_from_slice(sketch.colors.line(line))
     });
+    let textures = means_of(Texture::CHANNELS, &mut |line, rows| {
+        cues.texture.describe(simd, line, &mut padded, rows)
+    });
+
     let channels = sketch.colors.channels;
     let palette =
         Palette::fit(&means[channels..], channels, raster.channels().is_color(), exec.simd());
     let mut regions = Vec::with_capacity(sizes.len());
     dispatch!(exec.simd(), _ => {
-        for ((mean, &[square, grain, cosine, sine]), &size) in means.chunks_exact(channels).zip(textures.as_chunks().0).zip(&sizes) {
+        for ((mean, &[grain, cosine, sine]), &size) in means.chunks_exact(channels).zip(textures.as_chunks().0).zip(&sizes) {
+            let square = mean.iter().map(|value| value * value).sum();
             let (colors, grains) = (palette.histogram(mean), grain_histogram(grain));
             regions.push(Region { colors, grains, direction: [cosine, sine], square, size: size as f32, perimeter: 0.0, cost: f32::MIN });
         }
@@ -176,16 +196,16 @@ fn labels_at_centres(leaves: &Runs, sketch: &Sketch) -> Vec<u32> {
 }
 
 /// Reads a plane at the place of any pixel.
-struct Probe {
-    roots: Vec<f32>,
+struct Probe<'a> {
+    values: &'a [f32],
     lines: Vec<u32>,
     columns: Vec<u32>,
 }
 
-impl Probe {
-    fn new(planes: &Planes, pixels: Grid, factors: [usize; 3]) -> Self {
+impl<'a> Probe<'a> {
+    fn new(planes: &'a Planes, pixels: Grid, factors: [usize; 3]) -> Self {
         Self {
-            roots: planes.values.iter().map(|value| value.sqrt()).collect(),
+            values: &planes.values,
             lines: (0..pixels.lines())
                 .map(|line| (pixels.box_of(line, factors) * planes.grid.width()) as u32)
                 .collect(),
@@ -195,7 +215,7 @@ impl Probe {
 
     #[inline(always)]
     fn at(&self, (line, x): Anchor) -> f32 {
-        self.roots[(self.lines[line] + self.columns[x]) as usize]
+        self.values[(self.lines[line] + self.columns[x]) as usize]
     }
 }
 
@@ -225,10 +245,9 @@ fn find_borders(
                 let (here, there) =
                     ((line, x), (contact.other_line, x - usize::from(contact.other_line == line)));
                 let length = step.min(contact.columns.end - x) as f32;
-                evidence.edge += 0.5 * length * (edges.at(here) + edges.at(there));
-                evidence.broad_edge +=
-                    0.5 * length * (broad_edges.at(here) + broad_edges.at(there));
-                evidence.clutter += length * clutter.at(here);
+                evidence.edge += length * (0.5 * (edges.at(here) + edges.at(there))).sqrt();
+                evidence.broad_edge += length * broad_edges.at(here).sqrt();
+                evidence.clutter += length * clutter.at(here).sqrt();
                 x += step;
             }
             evidence

@@ -2,7 +2,7 @@
 //! exact shapes of whatever is drawn.
 
 use super::basins::Basins;
-use super::choice::{Choice, Labelled, Offer};
+use super::choice::{Candidate, Labelled, Offer, choose};
 use super::drawn::Drawn;
 use super::sketch::Sketch;
 use crate::error::Result;
@@ -25,8 +25,10 @@ pub(super) fn find(
     exec: Exec<'_>,
 ) -> Result<Runs> {
     let (grid, ranges, simd) = (raster.grid, raster.find_ranges(exec.part(0.0))?, exec.simd());
-    let labelled =
-        sketch.levels.as_ref().map(|levels| Labelled::new(&basins.labels, basins.count, levels));
+    let labelled = sketch
+        .levels
+        .as_ref()
+        .map(|levels| Labelled::new(&basins.labels, basins.count, levels, simd));
     let loader = |lattice: Option<usize>| {
         let (mut reader, mut levels) = (raster.reader(simd), Line::default());
         let mut enlarger =
@@ -99,7 +101,6 @@ struct Enlarger<'a> {
     /// The nearness of each column to those two cells.
     nearness: [Vec<f32>; 2],
     offers: Vec<Offer>,
-    choice: Choice,
 }
 
 /// The two cells whose centres are around pixel `at`, each with its nearness from 0 to 1.
@@ -115,16 +116,7 @@ impl<'a> Enlarger<'a> {
         let across = |x| around(x, factors[2], grid.shrunk(factors).width());
         let columns = (0..grid.width() + factors[2]).map(|x| across(x)[0].0 as u32).collect();
         let nearness = [0, 1].map(|side| (0..grid.width()).map(|x| across(x)[side].1).collect());
-        Self {
-            labelled,
-            grid,
-            factors,
-            simd,
-            columns,
-            nearness,
-            offers: Vec::new(),
-            choice: Choice::new(simd, grid.width()),
-        }
+        Self { labelled, grid, factors, simd, columns, nearness, offers: Vec::new() }
     }
 
     fn label(&mut self, line: usize, levels: &Line<f32>, labels: &mut [u32]) {
@@ -138,25 +130,17 @@ impl<'a> Enlarger<'a> {
             .unzip();
         self.labelled.offer(&lines, &self.columns, &mut self.offers);
 
-        let (width, step) = (labels.len(), self.factors[2]);
-        let [left, right] = self.nearness.each_ref().map(|nearness| &nearness[..width]);
-        self.choice.begin();
-        for (offer, shift) in self.offers.iter().flat_map(|offer| [(offer, 0), (offer, step)]) {
-            let count_votes = |costs: &mut [f32]| {
-                dispatch!(self.simd, _ => {
-                    let (costs, candidates) = (&mut costs[..width], &offer.labels[shift..][..width]);
-                    costs.fill(0.0);
-                    for (voters, &votes) in self.offers.iter().zip(&votes) {
-                        let (on_left, on_right) = (&voters.labels[..width], &voters.labels[step..][..width]);
-                        for x in 0..width {
-                            let (left, right) = (left[x], right[x]);
-                            let support = if on_left[x] == candidates[x] { left } else { 0.0 } + if on_right[x] == candidates[x] { right } else { 0.0 };
-                            costs[x] -= votes * support;
-                        }
-                    }
-                })
-            };
-            self.choice.consider(&levels.samples, offer, shift, count_votes, labels);
+        let mut candidates = Vec::new();
+        for (offer, votes) in self.offers.iter().zip(votes) {
+            let sides = [0, self.factors[2]].into_iter().zip(&self.nearness);
+            candidates.extend(sides.map(|(shift, nearness)| Candidate {
+                offer,
+                shift,
+                votes,
+                nearness,
+            }));
         }
+        let scale = (labels.len() as f32 / levels.samples.len() as f32).sqrt();
+        choose(self.simd, &levels.samples, scale, &candidates, labels, None);
     }
 }

@@ -10,6 +10,8 @@ mod merge;
 mod palette;
 mod planes;
 mod sketch;
+mod sums;
+mod texture;
 #[cfg(all(test, feature = "io"))]
 mod tuning;
 

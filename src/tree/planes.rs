@@ -1,7 +1,9 @@
 //! Whole planes of floats at the working scale, and the filters on them.
 
+use fearless_simd::{f32x16, prelude::*};
+
 use crate::error::Result;
-use crate::exec::{Exec, Level, dispatch};
+use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::math;
 use crate::raster::{Grid, Line};
 
@@ -52,7 +54,7 @@ impl Planes {
                 for index in fine.lines_in_box(grid.position(index), factors) {
                     load(index, &mut line);
                     dispatch!(exec.simd(), _ => {
-                        add_scaled(sums, &line.samples, 1.0);
+                        sums.iter_mut().zip(&line.samples).for_each(|(sum, level)| *sum += level);
                         valid_sums.iter_mut().zip(&line.valid).for_each(|(sum, &valid)| *sum += f32::from(valid));
                     });
                 }
@@ -112,9 +114,10 @@ impl Planes {
         let (grid, reach) = (self.grid, columns.len() / 2);
         let cost = self.channels * grid.width() * columns.len() / 16;
         let across = |source: &Self, axis: usize, taps: &[f32], line: usize, output: &mut [f32]| {
-            let lines = (-(taps.len() as isize) / 2..)
-                .map(|offset| source.line(grid.clamped(line, axis, offset)));
-            dispatch!(exec.simd(), _ => taps.iter().zip(lines).for_each(#[inline(always)] |(&tap, line)| add_scaled(output, line, tap)));
+            let offsets = -(taps.len() as isize / 2)..=taps.len() as isize / 2;
+            let lines: Vec<_> =
+                offsets.map(|offset| source.line(grid.clamped(line, axis, offset))).collect();
+            dispatch!(exec.simd(), simd => convolve(simd, taps, #[inline(always)] |tap| lines[tap], output));
         };
         let flat = Self::build(grid, self.channels, cost, exec, || {
             let (mut padded, across, rows, columns) = (Vec::new(), &across, &rows, &columns);
@@ -122,10 +125,7 @@ impl Planes {
                 across(self, 1, rows, line, output);
                 for row in output.chunks_exact_mut(grid.width()) {
                     pad(row, reach, &mut padded);
-                    row.fill(0.0);
-                    dispatch!(exec.simd(), _ => for (shift, &tap) in columns.iter().enumerate() {
-                        add_scaled(row, &padded[shift..], tap);
-                    });
+                    dispatch!(exec.simd(), simd => convolve(simd, columns, #[inline(always)] |tap| &padded[tap..], row));
                 }
             }
         })?;
@@ -157,52 +157,6 @@ impl Planes {
             }
         })
     }
-
-    /// For each label up to `count`, how many pixels have it and their sum in each channel.
-    /// A pixel that is NaN is not counted.
-    pub fn sums_by_label(&self, labels: &[u32], count: u32) -> Sums {
-        let (width, channels) = (self.grid.width(), self.channels);
-        let mut sums =
-            Sums { stride: channels + 1, values: vec![0.0; (count as usize + 1) * (channels + 1)] };
-        for (line, labels) in labels.chunks_exact(width).enumerate() {
-            let line = self.line(line);
-            crate::exec::lanes::with_channels!(
-                channels,
-                for (x, &label) in labels.iter().enumerate().filter(|&(x, _)| !line[x].is_nan()) {
-                    let sums = &mut sums.values[label as usize * (channels + 1)..][..channels + 1];
-                    sums[channels] += 1.0;
-                    for channel in 0..channels {
-                        sums[channel] += f64::from(line[channel * width + x]);
-                    }
-                }
-            );
-        }
-        sums
-    }
-}
-
-/// The result of [`Planes::sums_by_label`].
-pub(super) struct Sums {
-    stride: usize,
-    values: Vec<f64>,
-}
-
-impl Sums {
-    /// A label's mean in each channel, if it has a pixel.
-    pub fn means(&self, label: usize) -> Option<impl Iterator<Item = f32>> {
-        let (&count, sums) = self.values[label * self.stride..][..self.stride].split_last()?;
-        (count > 0.0).then(|| sums.iter().map(move |sum| (sum / count) as f32))
-    }
-
-    /// The means of each label in turn, with 0 for one that has no pixel.
-    pub fn all_means(&self) -> Vec<f32> {
-        let mean =
-            |sums: &[f64], channel: usize| (sums[channel] / sums[self.stride - 1].max(1.0)) as f32;
-        self.values
-            .chunks_exact(self.stride)
-            .flat_map(|sums| (0..self.stride - 1).map(move |channel| mean(sums, channel)))
-            .collect()
-    }
 }
 
 /// Copies `row` with its ends repeated `reach` times.
@@ -214,10 +168,20 @@ pub(super) fn pad<T: Copy>(row: &[T], reach: usize, padded: &mut Vec<T>) {
     padded.resize(row.len() + 2 * reach, row[row.len() - 1]);
 }
 
+/// Sets `output` to the sum over the taps of each times its `source`.
 #[inline(always)]
-fn add_scaled(sums: &mut [f32], values: &[f32], factor: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += factor * value;
+fn convolve<'a, S: Simd>(
+    simd: S,
+    taps: &[f32],
+    source: impl Fn(usize) -> &'a [f32],
+    output: &mut [f32],
+) {
+    for x in (0..output.len()).step_by(16) {
+        let mut sum = f32x16::splat(simd, 0.0);
+        for (index, &tap) in taps.iter().enumerate() {
+            sum += lanes::load::<_, f32x16<S>>(simd, source(index), x) * tap;
+        }
+        lanes::store(sum, output, x);
     }
 }
 
@@ -231,7 +195,7 @@ fn add_squares(sums: &mut [f32], a: &[f32], b: &[f32], factor: f32) {
 
 #[inline(always)]
 fn add_in_groups(values: &[f32], size: usize, sums: &mut [f32]) {
-    crate::exec::lanes::with_channels!(
+    lanes::with_channels!(
         size,
         for (sum, group) in sums.iter_mut().zip(values.chunks_exact(size)) {
             *sum = group.iter().sum();

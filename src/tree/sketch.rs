@@ -5,11 +5,12 @@
 
 use ndarray::ArrayView4;
 
-use super::planes::{Planes, pad};
+use super::planes::Planes;
+use super::texture::Texture;
 use crate::color::{ColorSpace, Oklab};
 use crate::error::Result;
-use crate::exec::{Exec, dispatch};
-use crate::math;
+use crate::exec::Exec;
+
 use crate::raster::{Channels, Grid, Line, Raster};
 use crate::sup::Sup;
 use crate::sup::kernel::L2;
@@ -46,9 +47,7 @@ pub(super) struct Sketch {
 
 /// What merging needs besides the [`Sketch`].
 pub(super) struct Cues {
-    /// The colours' squared length, the log of the finest detail, and its direction as a vector of
-    /// twice its angle.
-    pub texture: Planes,
+    pub texture: Texture,
     /// Cells per box along (z, y, x).
     pub boxes: [usize; 3],
     pub broad_edges: Planes,
@@ -61,13 +60,20 @@ struct VividOklab;
 impl ColorSpace for VividOklab {
     #[inline(always)]
     fn encode(&self, rgb: [f32; 3]) -> [f32; 3] {
-        let [l, a, b] = Oklab.encode(rgb);
+        let [l, a, b] = Oklab::from_light([light(rgb[0]), light(rgb[1]), light(rgb[2])]);
         [l, CHROMA_GAIN * a, CHROMA_GAIN * b]
     }
 
     fn decode(&self, [l, a, b]: [f32; 3]) -> [f32; 3] {
         Oklab.decode([l, a / CHROMA_GAIN, b / CHROMA_GAIN])
     }
+}
+
+/// A cubic near the sRGB curve, which costs a tenth of it.
+#[inline(always)]
+fn light(level: f32) -> f32 {
+    let x = level * (1.0 / 255.0);
+    x * (0.03 + x * (0.63 + x * 0.34))
 }
 
 /// Pixels per cell along (z, y, x), such that cells are near cubes and at least `min_cells` in all.
@@ -132,71 +138,13 @@ impl Sketch {
             false => vec![1.0; self.colors.channels],
         };
         Ok(Cues {
-            texture: self.texture(&cells(raster, self.levels.as_ref(), self.pitch)?, exec)?,
+            texture: Texture::new(&cells(raster, self.levels.as_ref(), self.pitch)?, exec)?,
             boxes,
             broad_edges: shrunk(&self.colors)?
                 .blur(BROAD_SIGMA, pitch, exec)?
                 .gradient(&weights, pitch, exec)?,
             clutter: shrunk(&self.edges)?.blur(CLUTTER_SIGMA, pitch, exec)?,
         })
-    }
-
-    /// Texture is what the SUP steps remove, so it is measured on the levels.
-    fn texture(&self, cells: &Raster<'_>, exec: Exec<'_>) -> Result<Planes> {
-        let (grid, ranges, width) =
-            (self.grid(), cells.find_ranges(exec.part(0.0))?, self.grid().width());
-        let mut grey = Planes::build(grid, 1, width * ranges.len() / 2, exec.part(0.5), || {
-            let (mut reader, mut line) = (cells.reader(exec.simd()), Line::default());
-            move |index, grey: &mut [f32]| {
-                reader.levels(index, ranges, &mut line);
-                line.fill_left_out(exec.simd(), f32::NAN);
-                let share = 1.0 / ranges.len() as f32;
-                dispatch!(exec.simd(), _ => for plane in line.planes() {
-                    grey.iter_mut().zip(plane).for_each(|(grey, level)| *grey += share * level);
-                });
-            }
-        })?;
-        grey.fill_gaps(exec.simd());
-
-        Planes::build(grid, 4, 2 * width, exec.part(0.5), || {
-            let (mut padded, grey) = (Vec::new(), &grey);
-            move |line, output: &mut [f32]| {
-                dispatch!(exec.simd(), _ => {
-                    let (squares, output) = output.split_at_mut(width);
-                    for plane in self.colors.line(line).chunks_exact(width) {
-                        squares.iter_mut().zip(plane).for_each(|(square, color)| *square += color * color);
-                    }
-                    pad(grey.line(line), 1, &mut padded);
-                    let [above, below] = [-1, 1].map(|offset| grey.line(grid.clamped(line, 1, offset)));
-                    describe_detail(above, &padded, below, output);
-                })
-            }
-        })
-    }
-}
-
-#[inline(always)]
-fn describe_detail(above: &[f32], padded: &[f32], below: &[f32], output: &mut [f32]) {
-    /// Detail and slopes of about these sizes, in levels, are rounding and have no direction.
-    const FAINT_DETAIL: f32 = 0.5;
-    const FAINT_SLOPE: f32 = 4.0;
-
-    let width = above.len();
-    let (grain, direction) = output.split_at_mut(width);
-    let (cosine, sine) = direction.split_at_mut(width);
-    let (left, centre, right, below, sine) = (
-        &padded[..width],
-        &padded[1..=width],
-        &padded[2..width + 2],
-        &below[..width],
-        &mut sine[..width],
-    );
-    for x in 0..width {
-        let detail = 0.75 * centre[x] - 0.1875 * (left[x] + right[x] + above[x] + below[x]);
-        grain[x] = math::ln(detail.abs() + FAINT_DETAIL);
-        let (dx, dy) = (right[x] - left[x], below[x] - above[x]);
-        let share = 1.0 / (dx * dx + dy * dy + FAINT_SLOPE * FAINT_SLOPE);
-        (cosine[x], sine[x]) = ((dx * dx - dy * dy) * share, 2.0 * dx * dy * share);
     }
 }
 

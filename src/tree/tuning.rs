@@ -154,9 +154,9 @@ fn with_size_bonus(mut weights: Weights, bonus: f32) -> Weights {
     weights
 }
 
-/// One number for the three scores, each in proportion to how much it varies between good methods.
+/// One number for the three scores. PRI counts most, as it alone punishes merging too far.
 fn merit(scores: &Scores) -> f64 {
-    2.0 * scores.pri() - 0.35 * scores.vi() + scores.covering()
+    3.0 * scores.pri() - 0.2 * scores.vi() + scores.covering()
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn the_weights_can_be_derived_again() {
     let fitted = refit(with_size_bonus(refit(START), 0.25));
 
     let (cuts, mut best) =
-        ((0..10).map(|step| -0.2 + 0.15 * step as f32).collect::<Vec<_>>(), (f64::MIN, fitted));
+        ((0..10).map(|step| -0.3 + 0.15 * step as f32).collect::<Vec<_>>(), (f64::MIN, fitted));
     for bonus in [0.1, 0.2, 0.3] {
         let mut weights = with_size_bonus(fitted, bonus);
         let each: Vec<_> =

@@ -1,0 +1,83 @@
+//! Means of planes by label.
+
+use crate::exec::lanes::{self, ones};
+use crate::exec::{Level, dispatch};
+
+/// Adds lines of cells to the sums of their labels.
+///
+/// Each column keeps a running sum on vector instructions, and hands it over only where its label
+/// changes.
+pub(super) struct Sums {
+    simd: Level,
+    channels: usize,
+    /// For each label, a sum per channel and then a count.
+    totals: Vec<f64>,
+    /// The same for each column, as planes, since its label began.
+    running: Vec<f32>,
+    labels: Vec<u32>,
+    changes: Vec<bool>,
+    change_bits: Vec<u64>,
+}
+
+impl Sums {
+    pub fn new(simd: Level, count: u32, channels: usize, width: usize) -> Self {
+        Self {
+            simd,
+            channels,
+            totals: vec![0.0; (count as usize + 1) * (channels + 1)],
+            running: vec![0.0; (channels + 1) * width],
+            labels: vec![0; width],
+            changes: vec![false; width],
+            change_bits: vec![0; width.div_ceil(64)],
+        }
+    }
+
+    /// `line` has a row per channel. A cell that is NaN is not counted.
+    pub fn add(&mut self, labels: &[u32], line: &[f32]) {
+        dispatch!(self.simd, _ => for ((change, old), &new) in self.changes.iter_mut().zip(&self.labels).zip(labels) {
+            *change = *old != new;
+        });
+        self.hand_over();
+        self.labels.copy_from_slice(labels);
+        let (sums, counts) = self.running.split_at_mut(line.len());
+        dispatch!(self.simd, _ => {
+            for (sum, &value) in sums.iter_mut().zip(line) {
+                *sum += if value.is_nan() { 0.0 } else { value };
+            }
+            for (count, value) in counts.iter_mut().zip(line) {
+                *count += f32::from(!value.is_nan());
+            }
+        });
+    }
+
+    fn hand_over(&mut self) {
+        lanes::pack(self.simd, &self.changes, &mut self.change_bits);
+        let (width, values) = (self.labels.len(), self.channels + 1);
+        lanes::with_channels!(
+            values,
+            for (word, &bits) in self.change_bits.iter().enumerate() {
+                for x in ones(bits).map(|bit| 64 * word + bit as usize) {
+                    for (value, total) in self.totals[self.labels[x] as usize * values..][..values]
+                        .iter_mut()
+                        .enumerate()
+                    {
+                        *total += f64::from(std::mem::take(&mut self.running[value * width + x]));
+                    }
+                }
+            }
+        );
+    }
+
+    /// The means of each label in turn, which are NaN if it has no cell.
+    pub fn means(mut self) -> Vec<f32> {
+        self.changes.fill(true);
+        self.hand_over();
+        let mut means = Vec::with_capacity(self.totals.len());
+        for totals in self.totals.chunks_exact(self.channels + 1) {
+            means.extend(
+                totals[..self.channels].iter().map(|sum| (sum / totals[self.channels]) as f32),
+            );
+        }
+        means
+    }
+}
