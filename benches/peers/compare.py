@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from timing import Array, Rust, python_timer, row
+from timing import Array, Rust, Timer, python_timer, row
 
 DATA = Path(os.environ["MODESEG_DATA"])
 
@@ -57,7 +57,51 @@ def sup(rust: Rust) -> None:
         row("`Sup` on two threads", size, "itself on one", two, one, images)
 
 
-SUITES = {"mma": mma, "sup": sup}
+def graph_segmentation(image: Array) -> object:
+    method = cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 500, 500)
+    return method.processImage(cv2.cvtColor(image, cv2.COLOR_RGB2Lab))
+
+
+def hfs(image: Array) -> float:
+    method = cv2.hfs.HfsSegment.create(*image.shape[:2])
+    return python_timer(lambda image: method.performSegmentCpu(image, False))(image)
+
+
+def tree(rust: Rust) -> None:
+    one, two, graph = rust.timer("tree"), rust.timer("tree", threads=2), python_timer(graph_segmentation)
+    for size, images in photographs().items():
+        row("`SupTree`", size, "OpenCV `GraphSegmentation`", one, graph, images)
+        row("`SupTree`", size, "OpenCV `hfs`", one, hfs, images)
+        row("`SupTree` on two threads", size, "itself on one", two, one, images)
+
+
+def patterns(height: int, width: int) -> dict[str, Array]:
+    photograph = photographs()["1920x1080"][0]
+    y, x, channel = np.ogrid[:height, :width, :3]
+    margins = ((0, height - photograph.shape[0]), (0, width - photograph.shape[1]), (0, 0))
+    pictures = {
+        "photograph": np.pad(photograph, margins, mode="symmetric"),
+        "noise": np.random.default_rng(1).integers(0, 256, (height, width, 3), np.uint8),
+        "ramp": 255 * (x + y) // (height + width) + 0 * channel,
+        "checkerboard of 1": 255 * ((x + y) % 2) + 0 * channel,
+        "checkerboard of 8": 255 * ((x // 8 + y // 8) % 2) + 0 * channel,
+        "dots": 255 * ((x % 4 == 0) & (y % 4 == 0)) + 0 * channel,
+    }
+    return {name: picture.astype(np.uint8) for name, picture in pictures.items()}
+
+
+def per_two_megapixels(timer: Timer, image: Array) -> Timer:
+    return lambda _: timer(image) * 1920 * 1080 / (image.shape[0] * image.shape[1])
+
+
+def scaling(rust: Rust) -> None:
+    small, large = patterns(1080, 1920), patterns(3648, 5472)
+    for name in small:
+        timers = [per_two_megapixels(rust.timer("tree"), images[name]) for images in (large, small)]
+        row("`SupTree` per 2 MP", f"{name}, 20 MP", "itself at 2 MP", timers[0], timers[1], [small[name]])
+
+
+SUITES = {"mma": mma, "sup": sup, "tree": tree, "scaling": scaling}
 
 
 def main() -> None:

@@ -66,5 +66,5 @@ def row(
     work: str, size: str, peer: str, ours: Timer, theirs: Timer, inputs: Sequence[Array]
 ) -> None:
     mine, other = medians([ours, theirs], inputs)
-    times = f"{1e3 * mine:.3g} | {1e3 * other:.4g} | {other / mine:.2f}x"
+    times = f"{1e3 * mine:.4g} | {1e3 * other:.4g} | {other / mine:.2f}x"
     print(f"| {work} | {size} | {peer} | {times} |", flush=True)

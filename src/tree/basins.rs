@@ -6,13 +6,13 @@ use super::sketch::Sketch;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
 
-/// The blur of the edge strength, in cells. It sets the size of basins, near 50 cells.
-const SIGMA: f32 = 1.0;
+/// The blur of the edge strength, in cells. It sets the size of basins, near 60 cells.
+const SIGMA: f32 = 1.3;
 /// Faint dimples, this many cells apart and with this slope, divide flat ground into basins too.
 const DIMPLE_PERIOD: usize = 7;
 const DIMPLE_SLOPE: f32 = 0.02;
 /// How much nearer, in levels, a neighbouring basin's mean must be for a cell to change sides.
-const LOYALTY: f32 = 1.5;
+const LOYALTY: f32 = 3.0;
 /// A cell is a spot or a thin line, and leaves its basin, if it is further from all nearby means than
 /// this many levels plus a multiple of the edge strength at the bottom of its basin.
 const OUTLIER_FLOOR: f32 = 25.0;

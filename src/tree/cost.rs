@@ -36,16 +36,6 @@ pub(super) const WEIGHTS: Weights = [
 /// The log of the size, in cells, at which the terms that grow with size are 0.
 pub(super) const TYPICAL_SIZE: f32 = 6.0;
 
-/// A pair is obvious, and stays apart at the default cut, if the larger region has this many cells
-/// and the means are further apart than a floor plus multiples of the regions' standard deviations.
-/// The floor is higher for a smaller region, by the last number over the root of its size.
-const OBVIOUS_SIZE: f32 = 400.0;
-const OBVIOUS_FLOOR: f32 = 10.0;
-const OBVIOUS_DEVIATIONS: [f32; 2] = [5.0, 1.0];
-const OBVIOUS_SMALLNESS: f32 = 60.0;
-/// Smaller regions, in pixels, may be faults of the sensor and are never obvious.
-const OBVIOUS_PIXELS: f32 = 4.0;
-
 /// What holds for all regions of a picture.
 #[derive(Clone, Copy)]
 pub(super) struct Scene {
@@ -115,38 +105,13 @@ impl Graph {
     pub fn cost(&self, border: &Border<Evidence>, weights: &Weights) -> f32 {
         let mut terms = self.terms(border);
         terms.iter_mut().zip(weights).for_each(|(term, weight)| *term *= weight);
-        let cost = total(terms);
-        // Above the cut, obvious pairs keep their order.
-        if self.is_obvious(border) {
-            at_least(cost, 0.0) + 1.0 / (1.0 + cost.abs() - cost)
-        } else {
-            cost
-        }
-    }
 
-    #[inline(always)]
-    fn is_obvious(&self, border: &Border<Evidence>) -> bool {
-        if 2.0 * border.total.drawn > border.total.length {
-            return true;
-        }
-        let [a, b] = border.regions;
-        let cells = |label: u32| self.regions[label as usize].size / self.scene.cell;
-        let (large, small) = if cells(a) >= cells(b) { (a, b) } else { (b, a) };
-        let deviation = |label: u32| {
-            let of_mean: f32 = self.mean(label).iter().map(|value| value * value).sum();
-            at_least(self.regions[label as usize].square - of_mean, 0.0).sqrt()
-        };
-        cells(large) >= OBVIOUS_SIZE && self.regions[small as usize].size >= OBVIOUS_PIXELS && {
-            let spread =
-                OBVIOUS_DEVIATIONS[0] * deviation(large) + OBVIOUS_DEVIATIONS[1] * deviation(small);
-            distance(self.mean(a), self.mean(b))
-                > OBVIOUS_FLOOR + spread + OBVIOUS_SMALLNESS / cells(small).sqrt()
-        }
+        self.prominence(border).adjust(total(terms))
     }
 }
 
 #[inline(always)]
-fn distance(a: &[f32], b: &[f32]) -> f32 {
+pub(super) fn distance(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
 }
 

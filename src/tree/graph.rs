@@ -20,8 +20,8 @@ pub(super) struct Region {
     pub colors: [f32; COLORS],
     pub grains: [f32; GRAINS],
     pub direction: [f32; 2],
-    /// The mean squared length of its leaves' mean colours, in which noise has averaged out.
-    pub square: f32,
+    /// That of its leaves' mean colours, in which noise has averaged out.
+    pub variance: f32,
     /// In pixels.
     pub size: f32,
     pub perimeter: f32,
@@ -170,9 +170,9 @@ fn describe_leaves(
     let mut regions = Vec::with_capacity(sizes.len());
     dispatch!(exec.simd(), _ => {
         for ((mean, &[grain, cosine, sine]), &size) in means.chunks_exact(channels).zip(textures.as_chunks().0).zip(&sizes) {
-            let square = mean.iter().map(|value| value * value).sum();
+
             let (colors, grains) = (palette.histogram(mean), grain_histogram(grain));
-            regions.push(Region { colors, grains, direction: [cosine, sine], square, size: size as f32, perimeter: 0.0, cost: f32::MIN });
+            regions.push(Region { colors, grains, direction: [cosine, sine], variance: 0.0, size: size as f32, perimeter: 0.0, cost: f32::MIN });
         }
     });
     (regions, means)

@@ -12,7 +12,7 @@ use crate::regions::{self, Merge};
 
 /// The share of the regions whose cheapest borders are tried in a round: more while they are many
 /// and their order matters little.
-const EARLY_SHARE: f32 = 0.7;
+const EARLY_SHARE: f32 = 0.9;
 const LATE_SHARE: f32 = 0.3;
 const MANY: usize = 600;
 /// A region takes in others during a round until it has grown by this factor.
@@ -109,7 +109,8 @@ impl Graph {
     #[inline(always)]
     fn take_in(&mut self, host: usize, guest: usize, cost: f32) {
         let (other, channels) = (self.regions[guest], self.scene.channels);
-        let Region { colors, grains, direction, square, size, cost: highest, .. } =
+        let apart = cost::distance(self.mean(host as u32), self.mean(guest as u32));
+        let Region { colors, grains, direction, variance, size, cost: highest, .. } =
             &mut self.regions[host];
         *size += other.size;
         *highest = highest.max(other.cost).max(cost);
@@ -120,7 +121,7 @@ impl Graph {
         blend(colors, &other.colors);
         blend(grains, &other.grains);
         blend(direction, &other.direction);
-        *square += share * (other.square - *square);
+        *variance += share * (other.variance - *variance + (1.0 - share) * apart * apart);
         for channel in 0..channels {
             self.means[host * channels + channel] += share
                 * (self.means[guest * channels + channel] - self.means[host * channels + channel]);

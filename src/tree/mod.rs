@@ -9,6 +9,7 @@ mod leaves;
 mod merge;
 mod palette;
 mod planes;
+mod prominence;
 mod sketch;
 mod sums;
 mod texture;

@@ -42,7 +42,8 @@ fn run(work: &str, _number: f64, path: &str) -> Result<f64> {
         "mma-labels" => time(|| Mma::new().segment(&raster)),
         "sup-step" => time(|| Sup::new().steps(1).moved_points(&raster)),
         "sup" => time(|| Sup::new().segment(&raster)),
-        "quantette" => quantette(&pixels),
+        "tree" => time(|| modeseg::segment(&raster)),
+"quantette" => quantette(&pixels),
         _ => Err(format!("unknown work {work}").into()),
     }
 }
