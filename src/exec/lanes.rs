@@ -4,7 +4,7 @@ use fearless_simd::{prelude::*, u8x64};
 
 use super::{Level, dispatch};
 
-/// The vector at `start`, filled up with zeros past the end of `values`.
+/// The vector of up to 16 lanes at `start`, filled up with zeros past the end of `values`.
 #[inline(always)]
 pub(crate) fn load<S: Simd, V: SimdBase<S, Element: Default>>(
     simd: S,
@@ -13,12 +13,15 @@ pub(crate) fn load<S: Simd, V: SimdBase<S, Element: Default>>(
 ) -> V {
     match values.get(start..start + V::LEN) {
         Some(whole) => V::from_slice(simd, whole),
-        None => {
-            let mut last = V::splat(simd, Default::default());
-            last.as_mut_slice()[..values.len() - start].copy_from_slice(&values[start..]);
-            last
-        }
+        None => V::from_slice(simd, &padded(&values[start..])[..V::LEN]),
     }
+}
+
+#[cold]
+fn padded<T: Copy + Default>(rest: &[T]) -> [T; 16] {
+    let mut padded = [T::default(); 16];
+    padded[..rest.len()].copy_from_slice(rest);
+    padded
 }
 
 /// Stores as much of `vector` at `start` as fits.

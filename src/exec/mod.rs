@@ -30,7 +30,7 @@ impl Machine {
         if let Some(machine) = FORCED.get() {
             return machine;
         }
-        Self { simd: Level::new(), grain: 200_000, batch: usize::MAX }
+        Self { simd: Level::new(), grain: 100_000, batch: usize::MAX }
     }
 }
 

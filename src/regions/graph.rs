@@ -15,7 +15,7 @@ pub(crate) struct Border<T> {
 }
 
 /// Pixels per task. It is fixed, so that totals are added in one order on any number of threads.
-const TASK_PIXELS: usize = 1 << 17;
+const TASK_PIXELS: usize = 1 << 16;
 const RECENT_BORDERS: usize = 1 << 12;
 
 /// Finds every border, with the total of `measure` over its contacts.
@@ -30,7 +30,7 @@ where
     let (lines, height) = (runs.grid.lines(), TASK_PIXELS.div_ceil(runs.grid.width()));
     let strips = (0..lines).step_by(height).map(|start| start..lines.min(start + height)).collect();
     let parts = exec
-        .sized(runs.grid.pixels())
+        .sized(2 * runs.grid.pixels())
         .map(strips, |strip| strip_borders(runs, strip, exec, &measure))?;
     Ok(unite(&parts.concat(), runs.count, |label| label))
 }

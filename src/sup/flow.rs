@@ -64,7 +64,7 @@ impl<'a> Flow<'a> {
         let (layout, reach) = (process.layout(), process.reach().max(1));
         let wanted = match exec.threads(lines.saturating_mul(process.line_cost())) {
             1 => (2 * reach).max(MIN_LINES),
-            threads => threads * (reach * REACHES_PER_STRIP).max(16 * MIN_LINES),
+            threads => threads * (reach * REACHES_PER_STRIP).max(4 * MIN_LINES),
         };
         let affordable = BATCH_BYTES / (layout.len(layout.coordinates) * size_of::<Lanes>());
         let height = wanted.min(affordable.max(4 * reach)).min(exec.machine.batch);
@@ -103,7 +103,7 @@ impl<'a> Flow<'a> {
                 let needed = if new.end == last { last } else { new.end.saturating_sub(reach) };
                 self.stages[step].release_before(needed, &mut self.spare);
             } else {
-                let cost = process.raster.grid.width() * process.layout().coordinates;
+                let cost = process.raster.grid.width() * process.layout().coordinates * 2;
                 exec.fill(new, cost, &mut rows, |strip, rows| process.start(strip, rows, exec))?;
             }
             self.stages[done].rows.extend(rows);

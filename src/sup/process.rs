@@ -50,7 +50,7 @@ impl Process<'_> {
     /// The rough cost of one step for one line, in nanoseconds.
     pub(super) fn line_cost(&self) -> usize {
         let neighbours: usize = self.window.iter().map(|half| 2 * half + 1).product();
-        self.layout().len(self.layout().coordinates).saturating_mul(neighbours)
+        self.layout().len(self.layout().coordinates).saturating_mul(neighbours + 20)
     }
 
     /// Makes the starting points of `lines`.

@@ -32,27 +32,28 @@ impl Basins {
         basins.sharpened(&floors, &sketch.colors, exec.part(0.4))
     }
 
-    /// Follows each cell's way down. Every pass at least halves what is left of it. Also returns
-    /// the height of each basin's bottom.
+    /// Follows each cell's way down. Also returns the height of each basin's bottom.
     fn at_the_bottom(mut targets: Vec<u32>, heights: Planes) -> (Self, Vec<f32>) {
-        fn jump(targets: &mut [u32], cells: impl Iterator<Item = usize>) -> bool {
-            cells.fold(false, |moved, cell| {
-                let next = targets[targets[cell] as usize];
-                moved | (std::mem::replace(&mut targets[cell], next) != next)
-            })
-        }
+        // A pass each way cuts nearly all ways down to one step, with no branch to mispredict.
         let cells = 0..targets.len();
-        while jump(&mut targets, cells.clone()) && jump(&mut targets, cells.clone().rev()) {}
-
-        let (mut floors, mut numbers) = (vec![0.0], Vec::with_capacity(targets.len()));
-        for ((cell, &target), height) in (0..).zip(&targets).zip(heights.values) {
-            numbers.push(floors.len() as u32);
-            if cell == target {
-                floors.push(height);
+        cells
+            .clone()
+            .chain(cells.rev())
+            .for_each(|cell| targets[cell] = targets[targets[targets[cell] as usize] as usize]);
+        let (mut floors, mut labels) = (vec![0.0], vec![u32::MAX; targets.len()]);
+        for cell in 0..targets.len() {
+            let mut bottom = targets[cell] as usize;
+            while targets[bottom] as usize != bottom {
+                targets[bottom] = targets[targets[bottom] as usize];
+                bottom = targets[bottom] as usize;
             }
+            if labels[bottom] == u32::MAX {
+                labels[bottom] = floors.len() as u32;
+                floors.push(heights.values[bottom]);
+            }
+            labels[cell] = labels[bottom];
         }
-        targets.iter_mut().for_each(|target| *target = numbers[*target as usize]);
-        (Self { labels: targets, count: floors.len() as u32 - 1 }, floors)
+        (Self { labels, count: floors.len() as u32 - 1 }, floors)
     }
 
     /// Gives each cell to the touching basin of nearest mean, which undoes the blur along sharp edges.
@@ -64,7 +65,7 @@ impl Basins {
         pad(&(0..width as u32).collect::<Vec<_>>(), 1, &mut columns);
 
         let mut labels = vec![0; grid.pixels()];
-        exec.fill(0..grid.lines(), width * colors.channels, &mut labels, |strip, labels| {
+        exec.fill(0..grid.lines(), 2 * width * colors.channels, &mut labels, |strip, labels| {
             let (mut offers, mut costs, nearness) =
                 (Vec::new(), vec![0.0; width], &vec![1.0; width]);
             strip.zip(labels.chunks_exact_mut(width)).try_for_each(|(line, labels)| {

@@ -77,57 +77,64 @@ pub(super) fn choose(
     labels: &mut [u32],
     mut costs: Option<&mut [f32]>,
 ) {
-    dispatch!(simd, simd => for x in (0..labels.len()).step_by(16) {
-        let (label, cost) = choose_at(simd, x, colors, labels.len(), scale, candidates, costs.is_some());
-        lanes::store(label, labels, x);
-        if let Some(costs) = &mut costs {
-            lanes::store(cost, costs, x);
+    let (width, channels) = (labels.len(), colors.len() / labels.len());
+    dispatch!(simd, simd => {
+        let mut ballots = [(u32x16::splat(simd, 0), f32x16::splat(simd, 0.0)); MAX_CANDIDATES];
+        let ballots = &mut ballots[..candidates.len()];
+        for x in (0..width).step_by(16) {
+            let mut is_unanimous = costs.is_none();
+            let first: u32x16<_> = lanes::load(simd, &candidates[0].offer.labels, candidates[0].shift + x);
+            for (Candidate { offer, shift, votes, nearness }, ballot) in candidates.iter().zip(&mut *ballots) {
+                *ballot = (lanes::load(simd, &offer.labels, shift + x), lanes::load::<_, f32x16<_>>(simd, nearness, x) * *votes);
+                is_unanimous &= ballot.0.simd_eq(first).all_true();
+            }
+            let (label, cost) = match is_unanimous {
+                true => ballots[0],
+                false if channels == 3 => cheapest(x, (colors, 3, width), scale, candidates, ballots),
+                false => cheapest(x, (colors, channels, width), scale, candidates, ballots),
+            };
+            lanes::store(label, labels, x);
+            if let Some(costs) = &mut costs {
+                lanes::store(cost, costs, x);
+            }
         }
     });
 }
 
+/// The corners of a cube.
+const MAX_CANDIDATES: usize = 8;
+
+/// Each candidate's labels and votes for 16 pixels.
+type Ballot<S> = (u32x16<S>, f32x16<S>);
+
 #[inline(always)]
-fn choose_at<S: Simd>(
-    simd: S,
+fn cheapest<S: Simd>(
     x: usize,
-    colors: &[f32],
-    width: usize,
+    (colors, channels, width): (&[f32], usize, usize),
     scale: f32,
     candidates: &[Candidate<'_>],
-    wants_cost: bool,
-) -> (u32x16<S>, f32x16<S>) {
-    let mut best = (candidates[0].labels(simd, x), f32x16::splat(simd, f32::INFINITY));
-    let mut is_unanimous = !wants_cost;
-    for candidate in &candidates[1..] {
-        is_unanimous = is_unanimous && candidate.labels(simd, x).simd_eq(best.0).all_true();
-    }
-    for candidate in if is_unanimous { &[] } else { candidates } {
-        let (labels, mut square) = (candidate.labels(simd, x), f32x16::splat(simd, 0.0));
-        let columns = candidate.offer.labels.len();
-        for channel in 0..colors.len() / width {
+    ballots: &[Ballot<S>],
+) -> Ballot<S> {
+    let simd = ballots[0].0.token();
+    let mut best = (ballots[0].0, f32x16::splat(simd, f32::INFINITY));
+    for (Candidate { offer, shift, .. }, &(labels, _)) in candidates.iter().zip(ballots) {
+        let (mut square, mut support) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
+        for channel in 0..channels {
             let color: f32x16<S> = lanes::load(simd, colors, channel * width + x);
             let difference = color
                 - lanes::load::<_, f32x16<S>>(
                     simd,
-                    &candidate.offer.means,
-                    channel * columns + candidate.shift + x,
+                    &offer.means,
+                    channel * offer.labels.len() + shift + x,
                 );
             square += difference * difference;
         }
-        let mut cost = square.sqrt() * scale;
-        for voter in candidates.iter().filter(|voter| voter.votes > 0.0) {
-            let votes = lanes::load::<_, f32x16<S>>(simd, voter.nearness, x) * voter.votes;
-            cost = voter.labels(simd, x).simd_eq(labels).select(cost - votes, cost);
+        for &(voters, votes) in ballots {
+            support = voters.simd_eq(labels).select(support + votes, support);
         }
+        let cost = square.sqrt() * scale - support;
         let is_better = cost.simd_lt(best.1);
         best = (is_better.select(labels, best.0), is_better.select(cost, best.1));
     }
     best
-}
-
-impl Candidate<'_> {
-    #[inline(always)]
-    fn labels<S: Simd>(&self, simd: S, x: usize) -> u32x16<S> {
-        lanes::load(simd, &self.offer.labels, self.shift + x)
-    }
 }

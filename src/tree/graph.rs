@@ -79,11 +79,13 @@ impl Graph {
         drawn: Option<&Drawn>,
         exec: Exec<'_>,
     ) -> Result<Self> {
-        let anchors = leaves.first_pixels();
-        let described = || Ok(describe_leaves(leaves, &anchors, raster, sketch, cues, exec));
+        let described = || {
+            let anchors = leaves.first_pixels();
+            Ok((describe_leaves(leaves, &anchors, raster, sketch, cues, exec), anchors))
+        };
         let found = || find_borders(leaves, sketch, cues, exec);
-        let ((regions, means), mut borders) =
-            exec.sized(leaves.grid.pixels()).join(described, found)?;
+        let (((regions, means), anchors), mut borders) =
+            exec.sized(4 * leaves.grid.pixels()).join(described, found)?;
 
         borders.retain(|border| border.regions[0] != 0);
         for border in &mut borders {

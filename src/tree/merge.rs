@@ -6,6 +6,7 @@
 
 use super::cost::{self, Weights};
 use super::graph::{Graph, Region};
+use super::measures::squared_distance;
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::regions::{self, Merge};
@@ -65,21 +66,6 @@ impl Graph {
         Some(self.contract(&hosts, &changed))
     }
 
-    pub fn update_costs(&mut self, weights: &Weights, simd: Level) {
-        self.regions.iter_mut().for_each(|region| region.perimeter = 0.0);
-        for border in &self.borders {
-            border
-                .regions
-                .iter()
-                .for_each(|&label| self.regions[label as usize].perimeter += border.total.length);
-        }
-        dispatch!(simd, _ => for index in 0..self.borders.len() {
-            if self.borders[index].total.cost.is_none() {
-                self.borders[index].total.cost = Some(self.cost(&self.borders[index], weights));
-            }
-        });
-    }
-
     /// The cheapest of the regions' cheapest borders, in order.
     fn candidates(&self, limit: f32) -> Vec<(f32, u32)> {
         let mut cheapest = vec![(f32::INFINITY, 0); self.regions.len()];
@@ -109,7 +95,7 @@ impl Graph {
     #[inline(always)]
     fn take_in(&mut self, host: usize, guest: usize, cost: f32) {
         let (other, channels) = (self.regions[guest], self.scene.channels);
-        let apart = cost::distance(self.mean(host as u32), self.mean(guest as u32));
+        let apart = squared_distance(self.mean(host as u32), self.mean(guest as u32));
         let Region { colors, grains, direction, variance, size, cost: highest, .. } =
             &mut self.regions[host];
         *size += other.size;
@@ -121,7 +107,7 @@ impl Graph {
         blend(colors, &other.colors);
         blend(grains, &other.grains);
         blend(direction, &other.direction);
-        *variance += share * (other.variance - *variance + (1.0 - share) * apart * apart);
+        *variance += share * (other.variance - *variance + (1.0 - share) * apart);
         for channel in 0..channels {
             self.means[host * channels + channel] += share
                 * (self.means[guest * channels + channel] - self.means[host * channels + channel]);

@@ -6,6 +6,7 @@ mod cost;
 mod drawn;
 mod graph;
 mod leaves;
+mod measures;
 mod merge;
 mod palette;
 mod planes;

@@ -105,19 +105,19 @@ fn normalised<const N: usize>(mut bins: [f32; N]) -> [f32; N] {
     bins
 }
 
-/// The root of the chi-squared distance, from 0 to 1.
+/// The chi-squared distance, from 0 to 1.
 #[inline(always)]
-pub(super) fn unlikeness<const N: usize>(a: &[f32; N], b: &[f32; N]) -> f32 {
+pub(super) fn chi_squared<const N: usize>(a: &[f32; N], b: &[f32; N]) -> f32 {
     let mut terms = [0.0; N];
     for ((term, a), b) in terms.iter_mut().zip(a).zip(b) {
         *term = (a - b) * (a - b) / (a + b + 1e-6);
     }
-    (0.5 * total(terms)).sqrt()
+    0.5 * total(terms)
 }
 
 /// The sum of a power of two of values, by halves, which vectorises in one fixed order.
 #[inline(always)]
-pub(super) fn total<const N: usize>(mut values: [f32; N]) -> f32 {
+fn total<const N: usize>(mut values: [f32; N]) -> f32 {
     for half in [16, 8, 4, 2, 1] {
         for index in 0..if half < N { half } else { 0 } {
             values[index] += values[index + half];

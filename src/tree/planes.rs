@@ -28,6 +28,8 @@ impl Planes {
         exec.fill(0..grid.lines(), cost, &mut values, |strip, values| {
             let mut fill = worker();
             strip.zip(values.chunks_exact_mut(stride)).try_for_each(|(index, line)| {
+                // Writing first costs a fresh page one fault, and reading first two.
+                line.fill(0.0);
                 fill(index, line);
                 exec.tick(grid.lines())
             })
@@ -112,7 +114,7 @@ impl Planes {
     pub fn blur(&self, sigma: f32, pitch: [f32; 3], exec: Exec<'_>) -> Result<Self> {
         let [slices, rows, columns] = pitch.map(|pitch| gaussian(sigma / pitch));
         let (grid, reach) = (self.grid, columns.len() / 2);
-        let cost = self.channels * grid.width() * columns.len() / 16;
+        let cost = self.channels * grid.width() * (1 + columns.len() / 8);
         let across = |source: &Self, axis: usize, taps: &[f32], line: usize, output: &mut [f32]| {
             let offsets = -(taps.len() as isize / 2)..=taps.len() as isize / 2;
             let lines: Vec<_> =
@@ -140,7 +142,7 @@ impl Planes {
     /// The magnitude of the central differences, over all channels with these `weights`.
     pub fn gradient(&self, weights: &[f32], pitch: [f32; 3], exec: Exec<'_>) -> Result<Self> {
         let grid = self.grid;
-        Self::build(grid, 1, self.channels * grid.width() / 3, exec, || {
+        Self::build(grid, 1, self.channels * grid.width(), exec, || {
             let mut padded = Vec::new();
             move |line, output: &mut [f32]| {
                 dispatch!(exec.simd(), _ => {

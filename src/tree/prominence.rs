@@ -1,10 +1,8 @@
 //! Keeps apart what anyone would, where a cost fitted to photographs would not: shapes under heavy
 //! noise, small spots and drawings.
 
-use super::cost::distance;
-use super::graph::{Evidence, Graph};
+use super::measures::Measures;
 use crate::math::at_least;
-use crate::regions::Border;
 
 /// Two regions stand out from each other if their means are further apart than this many levels,
 /// plus multiples of the larger's and the smaller's standard deviations.
@@ -20,55 +18,24 @@ const SHARPNESS: f32 = 1.1;
 const MIN_PIXELS: f32 = 4.0;
 /// The cells that the larger region needs to be a background.
 const BACKGROUND_CELLS: f32 = 400.0;
-/// The cost of a pending pair is at least this, so that the background forms first.
+/// Until then the pair costs at least this, so that the background forms first.
 const PENDING_COST: f32 = -2.0;
 
-pub(super) enum Prominence {
-    Ordinary,
-    /// It would be obvious if the larger region were a background, which it may yet become.
-    Pending,
-    /// It stays apart at the default cut.
-    Obvious,
-}
+/// Raises the `cost` of a pair that stands out. `cell` is the pixels per cell.
+#[inline(always)]
+pub(super) fn adjust(cost: f32, pair: &Measures, cell: f32) -> f32 {
+    let uncertainty = (cell / pair.smaller_size).sqrt();
+    let bar = (FLOOR + SMALL_FLOOR * uncertainty)
+        + (DEVIATIONS[0] + SMALL_DEVIATIONS * uncertainty) * pair.larger_variance.sqrt()
+        + DEVIATIONS[1] * pair.smaller_variance.sqrt();
+    let stands_out = (pair.means > bar * bar)
+        & (pair.edge > SHARPNESS * pair.clutter)
+        & (pair.smaller_size >= MIN_PIXELS);
+    let is_obvious = (stands_out & (pair.larger_size >= BACKGROUND_CELLS * cell))
+        | (2.0 * pair.drawn > pair.length);
 
-impl Prominence {
-    #[inline(always)]
-    pub fn adjust(self, cost: f32) -> f32 {
-        match self {
-            Self::Ordinary => cost,
-            Self::Pending => at_least(cost, PENDING_COST),
-            // Above 0, and still in the order of the costs.
-            Self::Obvious => at_least(cost, 0.0) + 1.0 / (1.0 + cost.abs() - cost),
-        }
-    }
-}
-
-impl Graph {
-    #[inline(always)]
-    pub fn prominence(
-        &self,
-        Border { regions: [a, b], total: evidence }: &Border<Evidence>,
-    ) -> Prominence {
-        if 2.0 * evidence.drawn > evidence.length {
-            return Prominence::Obvious;
-        }
-        let size = |label: u32| self.regions[label as usize].size;
-        let (large, small) =
-            std::hint::select_unpredictable(size(*a) >= size(*b), (*a, *b), (*b, *a));
-        let deviation = |label: u32| self.regions[label as usize].variance.sqrt();
-        let uncertainty = (self.scene.cell / size(small)).sqrt();
-        let bar = FLOOR
-            + SMALL_FLOOR * uncertainty
-            + (DEVIATIONS[0] + SMALL_DEVIATIONS * uncertainty) * deviation(large)
-            + DEVIATIONS[1] * deviation(small);
-        let is_sharp = evidence.edge > SHARPNESS * evidence.clutter;
-        match (distance(self.mean(*a), self.mean(*b)) > bar)
-            & is_sharp
-            & (size(small) >= MIN_PIXELS)
-        {
-            true if size(large) >= BACKGROUND_CELLS * self.scene.cell => Prominence::Obvious,
-            true => Prominence::Pending,
-            false => Prominence::Ordinary,
-        }
-    }
+    // Above the default cut, and still in the order of the costs.
+    let obvious = at_least(cost, 0.0) + 1.0 / (1.0 + cost.abs() - cost);
+    let pending = if stands_out { at_least(cost, PENDING_COST) } else { cost };
+    if is_obvious { obvious } else { pending }
 }

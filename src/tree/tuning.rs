@@ -78,7 +78,7 @@ impl Photograph {
             for (index, border) in graph.borders.iter().enumerate().filter(|&(index, _)| new[index])
             {
                 let [a, b] = border.regions.map(|label| label as usize);
-                let terms = graph.terms(border);
+                let terms = graph.measures(border).terms(&graph.scene);
                 let together = overlaps.row(a).dot(&overlaps.row(b))
                     / graph.regions[a].size
                     / graph.regions[b].size;
