@@ -185,3 +185,24 @@ fn a_bad_file_gives_one_line_and_the_batch_goes_on() {
     );
     assert_eq!(folder.names(), ["scene.npy", "scene.segments.png", "text.png"]);
 }
+
+#[test]
+fn every_method_gives_an_exact_count_which_can_be_scored() {
+    let folder = Folder::new();
+    write_npy(folder.path("truth.npy"), &scene::truth()).unwrap();
+    assert!(folder.succeed("segment scene.npy").starts_with("scene.npy: 6 regions"));
+    for (options, count) in [("tree", 2000), ("sup", 3), ("mma", 6)] {
+        folder.succeed(&format!(
+            "segment scene.npy --method {options} --regions {count} --labels out.tif --force"
+        ));
+        assert_eq!(folder.labels("out.tif").iter().max(), Some(&count));
+    }
+    let scores: Value =
+        serde_json::from_str(&folder.succeed("score out.tif truth.npy --json")).unwrap();
+    assert!(scores["ari"].as_f64().unwrap() > 0.98);
+    assert_eq!(
+        folder.succeed("score truth.npy truth.npy"),
+        "PRI 1.000000\nVI 0.000000\ncovering 1.000000\nARI 1.000000\n"
+    );
+    folder.fail("segment scene.npy --method sup --regions 7 --force", 1, "must be from 1 to 6");
+}

@@ -7,6 +7,7 @@ mod machines;
 mod mma;
 mod regions;
 mod sup;
+mod tree;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -17,3 +17,12 @@ pub fn data(path: &str) -> PathBuf {
 pub fn message<T>(result: modeseg::Result<T>) -> String {
     result.err().expect("the call must fail").to_string()
 }
+
+/// Each person's segmentation of one BSDS image.
+#[cfg(feature = "io")]
+pub fn truths(folder: &str, id: &str) -> Vec<modeseg::ndarray::ArrayD<u32>> {
+    let paths = (0..)
+        .map(|person| data(&format!("{folder}/{id}_{person}.png")))
+        .take_while(|path| path.exists());
+    paths.map(|path| modeseg::io::open(path).unwrap().to_labels().unwrap()).collect()
+}
