@@ -10,13 +10,17 @@ use modeseg::mma::Histogram;
 use modeseg::mma::agglomerate::{Agglomeration, XorPrefix};
 use modeseg::mma::modal::{CentroidUpdate, Mode};
 use modeseg::mma::threshold::{Leaders, Thresholding};
-use modeseg::ndarray::{Array1, Array3};
+use modeseg::ndarray::{Array1, Array2, Array3};
+use modeseg::sup::Points;
 use modeseg::sup::kernel::{Exponential, Kernel, L2};
-use modeseg::{Mma, Raster, Segmenter, Sup};
+use modeseg::{Mma, Raster, Segmenter, Sup, SupTree};
 
 #[allow(dead_code)]
 #[path = "../src/bin/modeseg/scene.rs"]
 mod scene;
+
+#[path = "../examples/support/k_means.rs"]
+mod k_means;
 
 /// The paper's scene, tiled, in colour and under noise.
 fn picture(height: usize, width: usize) -> Array3<u8> {
@@ -33,6 +37,7 @@ fn on_pictures(criterion: &mut Criterion) {
         let raster = Raster::rgb(&pixels).unwrap();
         let levels = Mma::new().fit(&raster).unwrap();
         let classes = levels.classify(&raster).unwrap();
+        let tree = SupTree::new().hierarchy(&raster).unwrap();
         let specks = classes.connected();
 
         let mut group = criterion.benchmark_group("picture");
@@ -54,6 +59,9 @@ fn on_pictures(criterion: &mut Criterion) {
             "sup step l1" => Sup::new().steps(1).moved_points(&raster),
             "sup step l2" => Sup::new().steps(1).distance(L2).moved_points(&raster),
             "sup" => Sup::new().segment(&raster),
+            "tree" => modeseg::segment(&raster),
+            "tree cut" => tree.cut_to(12),
+            "k-means" => k_means::classify(&raster, 4, 3.0, 0),
         }
     }
 }
@@ -75,10 +83,28 @@ fn on_values(criterion: &mut Criterion) {
     });
 }
 
+fn on_points(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("10,000 points");
+    group.sample_size(10);
+    for columns in [2, 5] {
+        let mut noise = scene::gaussian(1);
+        let centres = Array2::from_shape_simple_fn((10, columns), || 20.0 * noise());
+        let data = Array2::from_shape_fn((10_000, columns), |(row, column)| {
+            (centres[[row % 10, column]] + noise()) as f32
+        });
+        group.bench_function(BenchmarkId::new("sup", columns), |b| {
+            b.iter(|| Points::new().radius(4.0).fit(&data))
+        });
+        group.bench_function(BenchmarkId::new("k-means", columns), |b| {
+            b.iter(|| k_means::cluster(data.view(), 10, 0))
+        });
+    }
+}
+
 fn one_thread() -> Criterion {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     Criterion::default()
 }
 
-criterion_group! { name = benches; config = one_thread(); targets = on_values, on_pictures }
+criterion_group! { name = benches; config = one_thread(); targets = on_values, on_points, on_pictures }
 criterion_main!(benches);

@@ -31,6 +31,27 @@ fn the_sup_papers_scene_has_six_regions() {
 }
 
 #[test]
+fn noise_in_each_color_channel_hides_no_shape() {
+    let channels = [1, 2, 3].map(|seed| scene::pixels(20.0, seed));
+    let pixels = Array3::from_shape_fn((192, 192, 3), |(y, x, channel)| channels[channel][[y, x]]);
+    assert_eq!(modeseg::segment(&Raster::rgb(&pixels).unwrap()).unwrap().count(), 6);
+}
+
+#[test]
+fn coarsely_rounded_noise_is_no_drawing() {
+    for noise in [1.0, 2.0, 4.0] {
+        assert_eq!(segment(&(noisy((200, 200), noise, |_, _| 130.0) / 4 * 4)).count(), 1);
+    }
+}
+
+#[test]
+fn a_masked_canvas_does_not_change_the_scale() {
+    let mut canvas = Array2::from_elem((1000, 1000), f32::NAN);
+    canvas.slice_mut(s![300..492, 400..592]).assign(&scene::pixels(20.0, 1).mapv(f32::from));
+    assert_eq!(modeseg::segment(&Raster::grey(&canvas).unwrap()).unwrap().count(), 6);
+}
+
+#[test]
 fn flat_pictures_and_ramps_are_one_region() {
     for noise in [0.0, 0.5, 5.0, 30.0] {
         for (shape, level) in [((20, 20), 128.0), ((150, 200), 128.0), ((151, 200), 10.0)] {
@@ -85,10 +106,11 @@ fn drawings_keep_their_edges_to_the_pixel() {
 
 #[test]
 fn a_region_may_have_very_many_neighbours() {
-    let dots = Array2::from_shape_fn(
-        (900, 900),
-        |(y, x)| if y % 3 == 1 && x % 3 == 1 { 255_u8 } else { 0 },
-    );
+    let dots =
+        Array2::from_shape_fn(
+            (1200, 1200),
+            |(y, x)| if y % 4 == 1 && x % 4 == 1 { 255_u8 } else { 0 },
+        );
     let tree = SupTree::new().hierarchy(&Raster::grey(&dots).unwrap()).unwrap();
     assert_eq!(tree.counts(), 1..=90_001);
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from sklearn.cluster import MeanShift
 from timing import Array, Rust, Timer, python_timer, row
 
 DATA = Path(os.environ["MODESEG_DATA"])
@@ -50,10 +51,10 @@ def mma(rust: Rust) -> None:
 def sup(rust: Rust) -> None:
     step, one, two = rust.timer("sup-step"), rust.timer("sup"), rust.timer("sup", threads=2)
     bilateral = python_timer(lambda image: cv2.bilateralFilter(image, 21, 40, 10), floats)
-    mean_shift = python_timer(lambda image: cv2.pyrMeanShiftFiltering(image, 10, 16))
+    filtering = python_timer(lambda image: cv2.pyrMeanShiftFiltering(image, 10, 16))
     for size, images in photographs().items():
         row("One SUP step", size, "OpenCV `bilateralFilter`", step, bilateral, images)
-        row("`Sup`", size, "OpenCV `pyrMeanShiftFiltering`", one, mean_shift, images)
+        row("`Sup`", size, "OpenCV `pyrMeanShiftFiltering`", one, filtering, images)
         row("`Sup` on two threads", size, "itself on one", two, one, images)
 
 
@@ -68,7 +69,11 @@ def hfs(image: Array) -> float:
 
 
 def tree(rust: Rust) -> None:
-    one, two, graph = rust.timer("tree"), rust.timer("tree", threads=2), python_timer(graph_segmentation)
+    one, two, graph = (
+        rust.timer("tree"),
+        rust.timer("tree", threads=2),
+        python_timer(graph_segmentation),
+    )
     for size, images in photographs().items():
         row("`SupTree`", size, "OpenCV `GraphSegmentation`", one, graph, images)
         row("`SupTree`", size, "OpenCV `hfs`", one, hfs, images)
@@ -98,10 +103,64 @@ def scaling(rust: Rust) -> None:
     small, large = patterns(1080, 1920), patterns(3648, 5472)
     for name in small:
         timers = [per_two_megapixels(rust.timer("tree"), images[name]) for images in (large, small)]
-        row("`SupTree` per 2 MP", f"{name}, 20 MP", "itself at 2 MP", timers[0], timers[1], [small[name]])
+        row(
+            "`SupTree` per 2 MP",
+            f"{name}, 20 MP",
+            "itself at 2 MP",
+            timers[0],
+            timers[1],
+            [small[name]],
+        )
 
 
-SUITES = {"mma": mma, "sup": sup, "tree": tree, "scaling": scaling}
+def gaussians(count: int, centres: Array) -> Array:
+    random = np.random.default_rng(1)
+    noise = random.standard_normal((count, centres.shape[1]))
+    return np.asarray(centres[random.integers(len(centres), size=count)] + noise)
+
+
+def mean_shift(radius: float) -> Timer:
+    return python_timer(MeanShift(bandwidth=radius, bin_seeding=True).fit)
+
+
+def points(rust: Rust) -> None:
+    peer = "scikit-learn `MeanShift`"
+    for columns, radius in [(2, 2), (5, 4)]:
+        data = [gaussians(10_000, np.random.default_rng(2).uniform(0, 40, (10, columns)))]
+        for kind in ["static", "dynamic"]:
+            ours = rust.timer(f"points-{kind}", number=radius)
+            row(
+                f"`Points`, {kind}",
+                f"10,000 x {columns}, r = {radius}",
+                peer,
+                ours,
+                mean_shift(radius),
+                data,
+            )
+
+    golub = [np.loadtxt(DATA / "supc/inputs/golub.csv", delimiter=",", skiprows=1)]
+    row(
+        "`Points`, dynamic",
+        "golub, 3,051 x 38",
+        peer,
+        rust.timer("points-dynamic", number=4.335),
+        mean_shift(4.335),
+        golub,
+    )
+
+    lattice = 20.0 * np.array([divmod(index, 100) for index in range(10_000)])
+    few, ours = gaussians(100_000, lattice[:1000]), rust.timer("points-static", number=4)
+    row(
+        "`Points`, static",
+        "100,000 in 1,000 clusters",
+        "itself on ten times as many",
+        lambda _: ours(few),
+        ours,
+        [gaussians(1_000_000, lattice)],
+    )
+
+
+SUITES = {"mma": mma, "sup": sup, "tree": tree, "scaling": scaling, "points": points}
 
 
 def main() -> None:

@@ -5,6 +5,7 @@
 mod cases;
 mod machines;
 mod mma;
+mod points;
 mod regions;
 mod sup;
 mod tree;

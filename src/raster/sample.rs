@@ -44,10 +44,6 @@ macro_rules! samples {
         }
 
         impl Samples<'_> {
-            pub fn is_float(&self) -> bool {
-                matches!(self, Self::F32(_) | Self::F64(_))
-            }
-
             pub fn type_name(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $type::NAME,)*

@@ -14,6 +14,7 @@ mod segmenter;
 pub(crate) use self::absorb::absorb_small;
 pub use self::classes::Classes;
 pub(crate) use self::classes::Numbering;
+pub(crate) use self::forest::Forest;
 pub(crate) use self::graph::{Border, borders, unite};
 pub use self::hierarchy::Hierarchy;
 pub(crate) use self::hierarchy::Merge;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{ArrayD, ArrayViewMutD};
+use ndarray::{Array2, ArrayD, ArrayViewMutD};
 
 use super::Temperature;
 use super::kernel::{Distance, Exponential, Kernel, L1, length};
@@ -166,6 +166,32 @@ impl<D: Distance, K: Kernel> Sup<D, K> {
         control: &Control<'_>,
     ) -> Result<ArrayD<f32>> {
         Exec::run(control, |exec| self.process(raster, exec.part(0.01))?.points(exec.part(0.99)))
+    }
+
+    /// The starting points as a table, so that any clusterer can run on equal terms: a row per pixel in
+    /// raster order, with the columns of [`moved_points`](Self::moved_points).
+    ///
+    /// ```
+    /// use modeseg::{Classes, Raster, Sup, ndarray::array};
+    ///
+    /// let pixels = array![[10_u8, 200], [12, 15]];
+    /// let rows = Sup::new().ratio(2.0).features(&Raster::grey(&pixels)?)?;
+    /// assert_eq!(rows.row(1), array![0.0, 0.5, 200.0]);
+    ///
+    /// let labels = rows.column(2).mapv(|level| level > 100.0); // your clusterer
+    /// let classes = Classes::from_labels(&labels.into_shape_with_order((2, 2))?, None)?;
+    /// assert_eq!(classes.as_slice(), [1, 2, 1, 1]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Parameter`](crate::Error::Parameter) for a setting outside its domain.
+    pub fn features(&self, raster: &Raster<'_>) -> Result<Array2<f32>> {
+        let points = Exec::run(&Control::new(), |exec| {
+            Process { steps: Vec::new(), ..self.process(raster, exec)? }.points(exec)
+        })?;
+        let shape = (raster.grid.pixels(), points.len() / raster.grid.pixels());
+        Ok(points.into_shape_with_order(shape).expect("new arrays are in standard order"))
     }
 
     /// Runs the steps on the colours alone. Returns line after line of them, a row per channel.

@@ -67,8 +67,8 @@ impl Real for f64 {
 /// A distance built from the differences of two points' coordinates:
 /// `finish(combine(combine(term(d0), term(d1)), term(d2)))` and so on.
 ///
-/// It must be symmetric, and never less than any one difference's magnitude. That is what lets
-/// each weight serve both points, and far points be passed over.
+/// It must be symmetric, never less than any one difference's magnitude, and never fall as one
+/// grows. That is what lets each weight serve both points, and far points be passed over.
 pub trait Distance: Debug + Send + Sync {
     /// What one coordinate's difference contributes.
     fn term<F: Real>(&self, difference: F) -> F;

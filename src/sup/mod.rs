@@ -1,8 +1,10 @@
 //! The self-updating process (Chen and Shiu), and its distances and kernels.
 
+mod classes;
 mod flow;
 mod image;
 pub mod kernel;
+mod points;
 mod process;
 mod pull;
 mod results;
@@ -10,5 +12,7 @@ mod row;
 mod sweep;
 mod temperature;
 
+pub use self::classes::{CLASS_RADIUS, classify};
 pub use self::image::Sup;
+pub use self::points::{Clusters, PairDistances, Points};
 pub use self::temperature::Temperature;

@@ -6,8 +6,13 @@ use super::sketch::Sketch;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
 
-/// The blur of the edge strength, in cells. It sets the size of basins, near 60 cells.
+/// The blur of the edge strength, in cells, and a generous size of the basins that it gives. The blur
+/// is lessened, down to the last number, if more basins are wanted.
 const SIGMA: f32 = 1.3;
+pub(super) const CELLS_PER_BASIN: usize = 80;
+const MIN_SIGMA: f32 = 0.6;
+/// A slice may differ from the next all over, so in a volume cells change sides this many times.
+const VOLUME_ROUNDS: usize = 3;
 /// Faint dimples, this many cells apart and with this slope, divide flat ground into basins too.
 const DIMPLE_PERIOD: usize = 7;
 const DIMPLE_SLOPE: f32 = 0.02;
@@ -25,11 +30,20 @@ pub(super) struct Basins {
 }
 
 impl Basins {
-    pub fn new(sketch: &Sketch, exec: Exec<'_>) -> Result<Self> {
-        let mut heights = sketch.edges.blur(SIGMA, sketch.pitch, exec.part(0.3))?;
+    pub fn new(sketch: &Sketch, wanted: usize, exec: Exec<'_>) -> Result<Self> {
+        let plenty = sketch.valid_cells / (CELLS_PER_BASIN as f32 * wanted as f32);
+        let mut heights = sketch.edges.blur(
+            (SIGMA * plenty).clamp(MIN_SIGMA, SIGMA),
+            sketch.pitch,
+            exec.part(0.3),
+        )?;
         add_dimples(&mut heights);
-        let (basins, floors) = Self::at_the_bottom(downhill(&heights, exec.part(0.3))?, heights);
-        basins.sharpened(&floors, &sketch.colors, exec.part(0.4))
+        let (mut basins, floors) =
+            Self::at_the_bottom(downhill(&heights, exec.part(0.3))?, heights);
+        for _ in 1..if sketch.grid().depth() > 1 { VOLUME_ROUNDS } else { 1 } {
+            basins = basins.sharpened(None, &sketch.colors, exec.part(0.0))?;
+        }
+        basins.sharpened(Some(&floors), &sketch.colors, exec.part(0.4))
     }
 
     /// Follows each cell's way down. Also returns the height of each basin's bottom.
@@ -57,8 +71,8 @@ impl Basins {
     }
 
     /// Gives each cell to the touching basin of nearest mean, which undoes the blur along sharp edges.
-    /// Each basin gets a second label for its outliers.
-    fn sharpened(self, floors: &[f32], colors: &Planes, exec: Exec<'_>) -> Result<Self> {
+    /// Given their `floors`, each basin gets a second label for its outliers.
+    fn sharpened(self, floors: Option<&[f32]>, colors: &Planes, exec: Exec<'_>) -> Result<Self> {
         let (grid, width) = (colors.grid, colors.grid.width());
         let labelled = Labelled::new(&self.labels, self.count, colors, exec.simd());
         let mut columns = Vec::new();
@@ -86,7 +100,15 @@ impl Basins {
                     .chain([(own.offer, 0), (own.offer, 2)])
                     .map(|(offer, shift)| Candidate { offer, shift, votes: 0.0, nearness });
                 let candidates: Vec<_> = others.chain([own]).collect();
-                choose(exec.simd(), colors.line(line), 1.0, &candidates, labels, Some(&mut costs));
+                choose(
+                    exec.simd(),
+                    colors.line(line),
+                    1.0,
+                    &candidates,
+                    labels,
+                    floors.and(Some(&mut costs)),
+                );
+                let Some(floors) = floors else { return exec.tick(grid.lines()) };
                 for (label, &cost) in
                     labels.iter_mut().zip(&costs).filter(|(_, cost)| **cost > OUTLIER_FLOOR)
                 {
@@ -98,7 +120,7 @@ impl Basins {
                 exec.tick(grid.lines())
             })
         })?;
-        Ok(Self { labels, count: 2 * self.count })
+        Ok(Self { labels, count: self.count << u32::from(floors.is_some()) })
     }
 }
 

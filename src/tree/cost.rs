@@ -43,6 +43,8 @@ pub(super) struct Scene {
     pub axes: f32,
     /// Pixels per cell.
     pub cell: f32,
+    /// How many cells are not left out.
+    pub cells: f32,
     /// The log of the pixels that count as one, which makes sizes relative to the picture's.
     pub log_unit: f32,
     /// The log of the mean broad edge.
@@ -56,7 +58,7 @@ impl Measures {
         for term in 0..TERMS {
             sum += terms[term] * weights[term];
         }
-        prominence::adjust(sum, self, scene.cell)
+        prominence::adjust(sum, self, scene)
     }
 
     /// What the [`WEIGHTS`] multiply. Each logarithm has a floor, below which a cue is rounding.

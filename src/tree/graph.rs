@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use super::cost::Scene;
-use super::drawn::Drawn;
+use super::drawn::{Drawn, Seam};
 use super::palette::{COLORS, GRAINS, Palette, grain_histogram};
 use super::planes::Planes;
 use super::sketch::{Cues, IMAGE_CELLS, Sketch};
@@ -20,8 +20,6 @@ pub(super) struct Region {
     pub colors: [f32; COLORS],
     pub grains: [f32; GRAINS],
     pub direction: [f32; 2],
-    /// That of its leaves' mean colours, in which noise has averaged out.
-    pub variance: f32,
     /// In pixels.
     pub size: f32,
     pub perimeter: f32,
@@ -37,7 +35,7 @@ pub(super) struct Evidence {
     pub edge: f32,
     pub broad_edge: f32,
     pub clutter: f32,
-    /// The length that lies between two drawn colours.
+    /// The length that is a drawn edge, less that which lies within a drawn shape.
     pub drawn: f32,
     /// Two leaves that touch along it.
     pub leaves: [u32; 2],
@@ -64,11 +62,16 @@ pub(super) struct Graph {
     pub regions: Vec<Region>,
     /// Each region's mean colour in turn.
     pub means: Vec<f32>,
+    /// Likewise the variance of its leaves' means, in which noise has averaged out.
+    pub variances: Vec<f32>,
     pub borders: Vec<Border<Evidence>>,
 }
 
-/// A leaf's first pixel, as its line and column.
-type Anchor = (usize, usize);
+/// One cell in this many gives the picture's contrast.
+const SAMPLING: usize = 4;
+
+/// A pixel's line and column.
+type Pixel = (usize, usize);
 
 impl Graph {
     pub fn new(
@@ -76,29 +79,26 @@ impl Graph {
         raster: &Raster<'_>,
         sketch: &Sketch,
         cues: &Cues,
-        drawn: Option<&Drawn>,
+        drawn: Option<&Drawn<'_>>,
         exec: Exec<'_>,
     ) -> Result<Self> {
         let described = || {
-            let anchors = leaves.first_pixels();
-            Ok((describe_leaves(leaves, &anchors, raster, sketch, cues, exec), anchors))
+            let labels = labels_at_centres(leaves, sketch);
+            Ok((
+                describe_leaves(leaves, &labels, raster, sketch, cues, exec),
+                scene(raster, &labels, sketch, cues),
+            ))
         };
-        let found = || find_borders(leaves, sketch, cues, exec);
-        let (((regions, means), anchors), mut borders) =
+        let found = || find_borders(leaves, sketch, cues, drawn, exec);
+        let (((regions, means), scene), mut borders) =
             exec.sized(4 * leaves.grid.pixels()).join(described, found)?;
-
         borders.retain(|border| border.regions[0] != 0);
-        for border in &mut borders {
-            let [a, b] = border.regions.map(|leaf| anchors[leaf as usize]);
-            let differs =
-                |channel| raster.value(a.0, a.1, channel) != raster.value(b.0, b.1, channel);
-            let is_drawn =
-                drawn.is_some_and(|drawn| drawn.contains(a.0, a.1) && drawn.contains(b.0, b.1));
-            if is_drawn && (0..sketch.colors.channels).any(differs) {
-                border.total.drawn = border.total.length;
-            }
-        }
-        Ok(Self { scene: scene(raster, sketch, cues), regions, means, borders })
+        Ok(Self { scene, regions, variances: vec![0.0; means.len()], means, borders })
+    }
+
+    #[inline(always)]
+    pub fn variance(&self, label: u32) -> &[f32] {
+        &self.variances[label as usize * self.scene.channels..][..self.scene.channels]
     }
 
     #[inline(always)]
@@ -107,29 +107,40 @@ impl Graph {
     }
 }
 
-fn scene(raster: &Raster<'_>, sketch: &Sketch, cues: &Cues) -> Scene {
-    let (grid, broad) = (sketch.grid(), &cues.broad_edges.values);
-    let cell = sketch.factors.iter().product::<usize>() as f32;
-    let contrast = broad.iter().map(|&edge| f64::from(edge)).sum::<f64>() / broad.len() as f64;
-    let is_volume = grid.depth() > 1;
+/// `labels` are those at the cells' centres.
+fn scene(raster: &Raster<'_>, labels: &[u32], sketch: &Sketch, cues: &Cues) -> Scene {
+    let grid = sketch.grid();
+    let (broad_edges, mut total, mut cells) =
+        (Probe::new(&cues.broad_edges, grid, cues.boxes), 0.0, 0);
+    for (line, labels) in labels.chunks_exact(grid.width()).enumerate() {
+        cells += labels.iter().filter(|&&label| label != 0).count();
+        let sampled = labels
+            .iter()
+            .enumerate()
+            .skip(line % SAMPLING)
+            .step_by(SAMPLING)
+            .filter(|&(_, &label)| label != 0);
+        total += f64::from(sampled.map(|(x, _)| broad_edges.at((line, x))).sum::<f32>());
+    }
+    let (cell, cells) = (sketch.factors.iter().product::<usize>() as f32, cells.max(1) as f32);
+    // Sizes are relative to a large picture's, but only partly to a small one's, whose noise is no coarser.
+    let relative =
+        if cells > IMAGE_CELLS { cells / IMAGE_CELLS } else { (cells / IMAGE_CELLS).sqrt() };
     Scene {
         channels: sketch.colors.channels,
         is_color: raster.channels().is_color(),
-        axes: if is_volume { 3.0 } else { 2.0 },
+        axes: if grid.depth() > 1 { 3.0 } else { 2.0 },
         cell,
-        log_unit: math::ln(if is_volume {
-            cell
-        } else {
-            cell * (grid.pixels() as f32 / IMAGE_CELLS).max(1.0)
-        }),
-        log_contrast: math::ln(contrast as f32 + 0.5),
+        cells,
+        log_unit: math::ln(if grid.depth() > 1 { cell } else { cell * relative }),
+        log_contrast: math::ln(SAMPLING as f32 * total as f32 / cells + 0.5),
     }
 }
 
 /// A leaf is described by the cells whose centres it covers, or else by that of its first pixel.
 fn describe_leaves(
     leaves: &Runs,
-    anchors: &[Anchor],
+    labels: &[u32],
     raster: &Raster<'_>,
     sketch: &Sketch,
     cues: &Cues,
@@ -137,7 +148,7 @@ fn describe_leaves(
 ) -> (Vec<Region>, Vec<f32>) {
     let (simd, grid, sizes) = (exec.simd(), sketch.grid(), leaves.sizes());
     let (mut padded, mut rows) = (Vec::new(), Vec::new());
-    let labels = labels_at_centres(leaves, sketch);
+    let anchors = leaves.first_pixels();
     let mut means_of = |channels: usize, load: &mut dyn FnMut(usize, &mut [f32])| {
         rows.resize(channels * grid.width(), 0.0);
         let (mut sums, mut loaded) = (Sums::new(simd, leaves.count, channels, grid.width()), None);
@@ -147,7 +158,7 @@ fn describe_leaves(
         }
         let mut means = sums.means();
         for (mean, &(line, x)) in
-            means.chunks_exact_mut(channels).zip(anchors).filter(|(mean, _)| mean[0].is_nan())
+            means.chunks_exact_mut(channels).zip(&anchors).filter(|(mean, _)| mean[0].is_nan())
         {
             let line = leaves.grid.box_of(line, sketch.factors);
             if loaded.replace(line) != Some(line) {
@@ -174,7 +185,7 @@ fn describe_leaves(
         for ((mean, &[grain, cosine, sine]), &size) in means.chunks_exact(channels).zip(textures.as_chunks().0).zip(&sizes) {
 
             let (colors, grains) = (palette.histogram(mean), grain_histogram(grain));
-            regions.push(Region { colors, grains, direction: [cosine, sine], variance: 0.0, size: size as f32, perimeter: 0.0, cost: f32::MIN });
+            regions.push(Region { colors, grains, direction: [cosine, sine],  size: size as f32, perimeter: 0.0, cost: f32::MIN });
         }
     });
     (regions, means)
@@ -216,7 +227,7 @@ impl<'a> Probe<'a> {
     }
 
     #[inline(always)]
-    fn at(&self, (line, x): Anchor) -> f32 {
+    fn at(&self, (line, x): Pixel) -> f32 {
         self.values[(self.lines[line] + self.columns[x]) as usize]
     }
 }
@@ -225,6 +236,7 @@ fn find_borders(
     leaves: &Runs,
     sketch: &Sketch,
     cues: &Cues,
+    drawn: Option<&Drawn<'_>>,
     exec: Exec<'_>,
 ) -> Result<Vec<Border<Evidence>>> {
     let boxes = std::array::from_fn(|axis| sketch.factors[axis] * cues.boxes[axis]);
@@ -242,10 +254,20 @@ fn find_borders(
                 leaves: contact.labels,
                 ..Evidence::default()
             };
+            let pair = |x: usize| {
+                ((line, x), (contact.other_line, x - usize::from(contact.other_line == line)))
+            };
             let mut x = contact.columns.start;
+            evidence.drawn = match drawn
+                .filter(|_| !contact.labels.contains(&0))
+                .and_then(|drawn| drawn.between(pair(x).0, pair(x).1))
+            {
+                Some(Seam::Edge) => evidence.length,
+                Some(Seam::Blend) => -evidence.length,
+                Some(Seam::Unclear) | None => 0.0,
+            };
             while x < contact.columns.end {
-                let (here, there) =
-                    ((line, x), (contact.other_line, x - usize::from(contact.other_line == line)));
+                let (here, there) = pair(x);
                 let length = step.min(contact.columns.end - x) as f32;
                 evidence.edge += length * (0.5 * (edges.at(here) + edges.at(there))).sqrt();
                 evidence.broad_edge += length * broad_edges.at(here).sqrt();

@@ -15,13 +15,11 @@ const VOTES: f32 = 16.0;
 /// Marks a key that is a drawn colour and no basin.
 const DRAWN_KEY: u32 = 1 << 31;
 
-/// Finds at least `min_count` leaves, or else makes every pixel one.
 pub(super) fn find(
     raster: &Raster<'_>,
     sketch: &Sketch,
     basins: &Basins,
-    drawn: &Drawn,
-    min_count: usize,
+    drawn: &Drawn<'_>,
     exec: Exec<'_>,
 ) -> Result<Runs> {
     let (grid, ranges, simd) = (raster.grid, raster.find_ranges(exec.part(0.0))?, exec.simd());
@@ -29,15 +27,15 @@ pub(super) fn find(
         .levels
         .as_ref()
         .map(|levels| Labelled::new(&basins.labels, basins.count, levels, simd));
-    let loader = |lattice: Option<usize>| {
+    let loader = || {
         let (mut reader, mut levels) = (raster.reader(simd), Line::default());
         let mut enlarger =
             labelled.as_ref().map(|labelled| Enlarger::new(labelled, grid, sketch.factors, simd));
         move |index: usize, line: &mut Line<u32>| {
             reader.levels(index, ranges, &mut levels);
-            line.resize(1 + usize::from(lattice.is_some()), grid.width());
+            line.resize(1, grid.width());
             line.valid.copy_from_slice(&levels.valid);
-            let (keys, squares) = line.samples.split_at_mut(grid.width());
+            let keys = &mut line.samples;
             match &mut enlarger {
                 Some(enlarger) => enlarger.label(index, &levels, keys),
                 None => {
@@ -47,34 +45,43 @@ pub(super) fn find(
             dispatch!(simd, _ => for span in drawn.spans(index) {
                 color_keys(&levels, span.start, &mut keys[span]);
             });
-            if let Some(side) = lattice {
-                let (z, y) = grid.position(index);
-                squares
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(x, square)| *square = (z / side + y / side + x / side) as u32);
-            }
         }
     };
-    let connect = |lattice, exec: Exec<'_>| {
-        let links = Links::of(grid, 3 * ranges.len(), exec.part(0.8), || {
-            Equal::new(simd, loader(lattice))
-        })?;
-        Runs::connect(links, exec.part(0.2))
-    };
+    let links = Links::of(grid, 3 * ranges.len(), exec.part(0.8), || Equal::new(simd, loader()))?;
+    Runs::connect(links, exec.part(0.2))
+}
 
-    let mut leaves = connect(None, exec)?;
-    // Too few are cut further by a lattice, whose side at least halves if it is still too coarse.
-    let mut side = usize::MAX;
-    while (leaves.count as usize) < min_count && side > 1 {
-        let area = leaves.sizes()[1..].iter().map(|&size| size as usize).sum::<usize>() / min_count;
-        let fitting = (1..)
-            .take_while(|side: &usize| side.pow(if grid.depth() > 1 { 3 } else { 2 }) <= area)
-            .last();
-        side = fitting.unwrap_or(1).min(side / 2);
-        leaves = connect(Some(side), exec.part(0.0))?;
+/// Cuts the leaves that are larger than a lattice's squares along it, with ever smaller squares, until
+/// there are `min_count` leaves or every pixel is one.
+pub(super) fn split_largest(leaves: Runs, min_count: usize, exec: Exec<'_>) -> Result<Runs> {
+    if leaves.count as usize >= min_count {
+        return Ok(leaves);
     }
-    Ok(leaves)
+    let (grid, sizes) = (leaves.grid, leaves.sizes());
+    let square = |side: usize| side.pow(if grid.depth() > 1 { 3 } else { 2 });
+    let mean_size = (grid.pixels() - sizes[0] as usize) / min_count;
+    let mut side = (1..).find(|&side| square(side) > 4 * mean_size).unwrap_or(1);
+    loop {
+        let load = |index: usize, line: &mut Line<u32>| {
+            line.resize(2, grid.width());
+            let ((labels, squares), (z, y)) =
+                (line.samples.split_at_mut(grid.width()), grid.position(index));
+            leaves.paint_line(index, labels, |label| label);
+            for (x, ((&label, number), valid)) in
+                labels.iter().zip(squares).zip(&mut line.valid).enumerate()
+            {
+                let is_large = sizes[label as usize] as usize > square(side);
+                (*number, *valid) =
+                    (u32::from(is_large) * (z / side + y / side + x / side) as u32, label != 0);
+            }
+        };
+        let split =
+            Runs::connect(Links::of(grid, 3, exec, || Equal::new(exec.simd(), load))?, exec)?;
+        if split.count as usize >= min_count || side == 1 {
+            return Ok(split);
+        }
+        side = side * 4 / 5;
+    }
 }
 
 /// One number for each colour from column `first` on: exact for three channels, a hash for more.

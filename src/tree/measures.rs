@@ -13,6 +13,7 @@ use crate::regions::Border;
 pub(super) struct Measures {
     pub larger_size: f32,
     pub smaller_size: f32,
+    /// The channels' variances, weighted by the squared differences of the means.
     pub larger_variance: f32,
     pub smaller_variance: f32,
     pub shorter_perimeter: f32,
@@ -88,25 +89,36 @@ impl Graph {
 
     #[inline(always)]
     pub fn measures(&self, border: &Border<Evidence>) -> Measures {
-        let [a, b] =
-            [&self.regions[border.regions[0] as usize], &self.regions[border.regions[1] as usize]];
-        let (larger, smaller) = std::hint::select_unpredictable(a.size >= b.size, (a, b), (b, a));
-        let (means, lightness, chromas, chroma_overlap) =
-            match (self.mean(border.regions[0]), self.mean(border.regions[1])) {
-                (&[l1, a1, b1], &[l2, a2, b2]) if self.scene.is_color => (
-                    squared_distance(&[l1, a1, b1], &[l2, a2, b2]),
-                    (l1 - l2) * (l1 - l2),
-                    (a1 * a1 + b1 * b1) * (a2 * a2 + b2 * b2),
-                    a1 * a2 + b1 * b2,
-                ),
-                (a, b) => (squared_distance(a, b), squared_distance(a, b), 0.0, 0.0),
-            };
+        let [a, b] = border.regions;
+        let is_ordered = self.regions[a as usize].size >= self.regions[b as usize].size;
+        let [large, small] = std::hint::select_unpredictable(is_ordered, [a, b], [b, a]);
+        let (a, b) = (&self.regions[large as usize], &self.regions[small as usize]);
+        let (mut means, mut larger_variance, mut smaller_variance) = (0.0, 0.0, 0.0);
+        let variances = self.variance(large).iter().zip(self.variance(small));
+        for ((a, b), (larger, smaller)) in
+            self.mean(large).iter().zip(self.mean(small)).zip(variances)
+        {
+            let square = (a - b) * (a - b);
+            (means, larger_variance, smaller_variance) = (
+                means + square,
+                larger_variance + square * larger,
+                smaller_variance + square * smaller,
+            );
+        }
+        let (lightness, chromas, chroma_overlap) = match (self.mean(large), self.mean(small)) {
+            (&[l1, a1, b1], &[l2, a2, b2]) if self.scene.is_color => (
+                (l1 - l2) * (l1 - l2),
+                (a1 * a1 + b1 * b1) * (a2 * a2 + b2 * b2),
+                a1 * a2 + b1 * b2,
+            ),
+            _ => (means, 0.0, 0.0),
+        };
         let Evidence { length, edge, broad_edge, clutter, drawn, .. } = border.total;
         Measures {
-            larger_size: larger.size,
-            smaller_size: smaller.size,
-            larger_variance: larger.variance,
-            smaller_variance: smaller.variance,
+            larger_size: a.size,
+            smaller_size: b.size,
+            larger_variance,
+            smaller_variance,
             shorter_perimeter: at_most(a.perimeter, b.perimeter),
             colors: chi_squared(&a.colors, &b.colors),
             grains: chi_squared(&a.grains, &b.grains),
@@ -132,6 +144,6 @@ fn fill_costs(batch: &Batch, scene: &Scene, weights: &Weights, costs: &mut [f32]
 }
 
 #[inline(always)]
-pub(super) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }

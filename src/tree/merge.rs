@@ -6,7 +6,7 @@
 
 use super::cost::{self, Weights};
 use super::graph::{Graph, Region};
-use super::measures::squared_distance;
+
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::regions::{self, Merge};
@@ -95,9 +95,7 @@ impl Graph {
     #[inline(always)]
     fn take_in(&mut self, host: usize, guest: usize, cost: f32) {
         let (other, channels) = (self.regions[guest], self.scene.channels);
-        let apart = squared_distance(self.mean(host as u32), self.mean(guest as u32));
-        let Region { colors, grains, direction, variance, size, cost: highest, .. } =
-            &mut self.regions[host];
+        let Region { colors, grains, direction, size, cost: highest, .. } = &mut self.regions[host];
         *size += other.size;
         *highest = highest.max(other.cost).max(cost);
         let share = other.size / *size;
@@ -107,10 +105,13 @@ impl Graph {
         blend(colors, &other.colors);
         blend(grains, &other.grains);
         blend(direction, &other.direction);
-        *variance += share * (other.variance - *variance + (1.0 - share) * apart);
-        for channel in 0..channels {
-            self.means[host * channels + channel] += share
-                * (self.means[guest * channels + channel] - self.means[host * channels + channel]);
+        for (ours, theirs) in
+            (0..channels).map(|channel| (host * channels + channel, guest * channels + channel))
+        {
+            let apart = self.means[theirs] - self.means[ours];
+            self.means[ours] += share * apart;
+            self.variances[ours] += share
+                * (self.variances[theirs] - self.variances[ours] + (1.0 - share) * apart * apart);
         }
     }
 
@@ -120,7 +121,11 @@ impl Graph {
         for old in (0..hosts.len()).filter(|&old| hosts[old] as usize == old) {
             labels[old] = count as u32;
             self.regions[count] = self.regions[old];
-            self.means.copy_within(old * channels..(old + 1) * channels, count * channels);
+            for values in [&mut self.means, &mut self.variances] {
+                (0..channels).for_each(|channel| {
+                    values[count * channels + channel] = values[old * channels + channel]
+                });
+            }
             count += 1;
         }
         self.regions.truncate(count);

@@ -13,6 +13,7 @@ mod planes;
 mod prominence;
 mod sketch;
 mod sums;
+mod survey;
 mod texture;
 #[cfg(all(test, feature = "io"))]
 mod tuning;
@@ -56,8 +57,7 @@ pub struct SupTree {
     leaves: usize,
 }
 
-/// Cells per wanted leaf: a few more than in a basin, and at least those that describe a region.
-const CELLS_PER_BASIN: usize = 64;
+/// The fewest cells that describe a region well.
 const CELLS_PER_REGION: usize = 16;
 
 impl SupTree {
@@ -129,14 +129,25 @@ impl SupTree {
     }
 
     fn graph(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<(Runs, Graph)> {
-        let sketch =
-            Sketch::new(raster, CELLS_PER_BASIN.saturating_mul(self.leaves), exec.part(0.3))?;
-        let basins = || Basins::new(&sketch, exec.part(0.1));
+        let sketch = Sketch::new(
+            raster,
+            basins::CELLS_PER_BASIN.saturating_mul(self.leaves),
+            exec.part(0.3),
+        )?;
+        let basins = || Basins::new(&sketch, self.leaves, exec.part(0.1));
         let rest =
             || Ok((sketch.cues(raster, exec.part(0.1))?, Drawn::find(raster, exec.part(0.05))?));
         let (basins, (cues, drawn)) = exec.sized(8 * sketch.grid().pixels()).join(basins, rest)?;
-        let leaves = leaves::find(raster, &sketch, &basins, &drawn, self.leaves, exec.part(0.3))?;
-        let graph = Graph::new(&leaves, raster, &sketch, &cues, Some(&drawn), exec.part(0.15))?;
+        let leaves = leaves::find(raster, &sketch, &basins, &drawn, exec.part(0.3))?;
+        let leaves = leaves::split_largest(leaves, self.leaves, exec.part(0.0))?;
+        let graph = Graph::new(
+            &leaves,
+            raster,
+            &sketch,
+            &cues,
+            Some(&drawn).filter(|drawn| !drawn.is_empty()),
+            exec.part(0.15),
+        )?;
         Ok((leaves, graph))
     }
 

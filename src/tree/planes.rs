@@ -149,9 +149,9 @@ impl Planes {
                     for (channel, weight) in weights.iter().enumerate() {
                         pad(self.row(line, channel), 1, &mut padded);
                         add_squares(output, &padded, &padded[2..], weight / pitch[2]);
-                        for axis in usize::from(grid.depth() == 1)..2 {
+                        for (axis, pitch) in pitch[..2].iter().enumerate().skip(usize::from(grid.depth() == 1)) {
                             let [before, after] = [-1, 1].map(|offset| self.row(grid.clamped(line, axis, offset), channel));
-                            add_squares(output, before, after, weight / pitch[axis]);
+                            add_squares(output, before, after, weight / pitch);
                         }
                     }
                     output.iter_mut().for_each(|square| *square = square.sqrt());

@@ -6,6 +6,7 @@
 use ndarray::ArrayView4;
 
 use super::planes::Planes;
+use super::survey;
 use super::texture::Texture;
 use crate::color::{ColorSpace, Oklab};
 use crate::error::Result;
@@ -18,6 +19,8 @@ use crate::sup::kernel::L2;
 /// The cells that an image, and a volume, are shrunk to.
 pub(super) const IMAGE_CELLS: f32 = 154_401.0;
 const VOLUME_CELLS: f32 = 1e6;
+/// Left-out cells do not count, but with them there may be only this many times as many.
+const MAX_SPARSENESS: f32 = 16.0;
 /// The most pixels along a cell's side. Beyond it, small objects in large scans would vanish.
 const MAX_FACTOR: f32 = 8.0;
 /// The SUP steps flatten noise, but no edge much stronger than a fifth of the radius.
@@ -25,6 +28,9 @@ const SUP_STEPS: usize = 2;
 const SUP_RADIUS: f64 = 80.0;
 /// Objects differ in chroma more reliably than in lightness, which shadows change.
 const CHROMA_GAIN: f32 = 4.0;
+/// The gain falls, down to the second number, as noise in the chroma exceeds the first, in levels.
+const QUIET_CHROMA: f32 = 4.0;
+const MIN_CHROMA_GAIN: f32 = 0.7;
 /// The blur under broad edges, in cells, and the further weight of chroma in them.
 const BROAD_SIGMA: f32 = 5.0;
 const BROAD_CHROMA_GAIN: f32 = 2.0;
@@ -36,6 +42,8 @@ const BOX: usize = 2;
 pub(super) struct Sketch {
     /// Pixels per cell along (z, y, x).
     pub factors: [usize; 3],
+    /// Roughly how many are not left out.
+    pub valid_cells: f32,
     /// The distances between cells along (z, y, x), in steps of the finest axis.
     pub pitch: [f32; 3],
     /// The cells' levels, if they are not just the pixels.
@@ -55,17 +63,19 @@ pub(super) struct Cues {
 }
 
 #[derive(Debug)]
-struct VividOklab;
+struct VividOklab {
+    chroma_gain: f32,
+}
 
 impl ColorSpace for VividOklab {
     #[inline(always)]
     fn encode(&self, rgb: [f32; 3]) -> [f32; 3] {
         let [l, a, b] = Oklab::from_light([light(rgb[0]), light(rgb[1]), light(rgb[2])]);
-        [l, CHROMA_GAIN * a, CHROMA_GAIN * b]
+        [l, self.chroma_gain * a, self.chroma_gain * b]
     }
 
     fn decode(&self, [l, a, b]: [f32; 3]) -> [f32; 3] {
-        Oklab.decode([l, a / CHROMA_GAIN, b / CHROMA_GAIN])
+        Oklab.decode([l, a / self.chroma_gain, b / self.chroma_gain])
     }
 }
 
@@ -77,9 +87,10 @@ fn light(level: f32) -> f32 {
 }
 
 /// Pixels per cell along (z, y, x), such that cells are near cubes and at least `min_cells` in all.
-fn factors(raster: &Raster<'_>, min_cells: usize) -> [usize; 3] {
+fn factors(raster: &Raster<'_>, valid_share: f32, min_cells: usize) -> [usize; 3] {
     let (grid, spacing) = (raster.grid, raster.relative_spacing());
-    let usual = if grid.depth() > 1 { VOLUME_CELLS } else { IMAGE_CELLS };
+    let usual = if grid.depth() > 1 { VOLUME_CELLS } else { IMAGE_CELLS }
+        / valid_share.max(1.0 / MAX_SPARSENESS);
     let extent = [grid.depth(), grid.height(), grid.width()];
     let of_side = |side: usize| {
         std::array::from_fn(|axis| {
@@ -94,7 +105,9 @@ fn factors(raster: &Raster<'_>, min_cells: usize) -> [usize; 3] {
 
 impl Sketch {
     pub fn new(raster: &Raster<'_>, min_cells: usize, exec: Exec<'_>) -> Result<Self> {
-        let (ranges, factors) = (raster.find_ranges(exec.part(0.1))?, factors(raster, min_cells));
+        let (ranges, valid_share) =
+            (raster.find_ranges(exec.part(0.1))?, survey::valid_share(raster, exec)?);
+        let factors = factors(raster, valid_share, min_cells);
         let loader = || {
             let mut reader = raster.reader(exec.simd());
             move |index, line: &mut Line<f32>| reader.levels(index, ranges, line)
@@ -109,13 +122,28 @@ impl Sketch {
             sides[usize::from(grid.depth() == 1)..].iter().copied().fold(f64::INFINITY, f64::min);
         let pitch = sides.map(|side| (side / finest).clamp(1.0, 1e6) as f32);
 
-        let sup =
-            Sup::new().distance(L2).color(VividOklab).radius(SUP_RADIUS).window(1).steps(SUP_STEPS);
-        let values = sup.moved_colors(&cells(raster, levels.as_ref(), pitch)?, exec.part(0.4))?;
+        let cells = cells(raster, levels.as_ref(), pitch)?;
+        let noise =
+            if cells.channels().is_color() { survey::chroma_noise(&cells, exec)? } else { 0.0 };
+        let chroma_gain = (CHROMA_GAIN * QUIET_CHROMA / noise).clamp(MIN_CHROMA_GAIN, CHROMA_GAIN);
+        let sup = Sup::new()
+            .distance(L2)
+            .color(VividOklab { chroma_gain })
+            .radius(SUP_RADIUS)
+            .window(1)
+            .steps(SUP_STEPS);
+        let values = sup.moved_colors(&cells, exec.part(0.4))?;
         let mut colors = Planes { grid, channels: ranges.len(), values };
         colors.fill_gaps(exec.simd());
         let edges = colors.gradient(&vec![1.0; colors.channels], pitch, exec.part(0.1))?;
-        Ok(Self { factors, pitch, levels, colors, edges })
+        Ok(Self {
+            factors,
+            valid_cells: valid_share * grid.pixels() as f32,
+            pitch,
+            levels,
+            colors,
+            edges,
+        })
     }
 
     pub fn grid(&self) -> Grid {

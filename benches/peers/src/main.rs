@@ -8,7 +8,8 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use modeseg::ndarray::Array3;
+use modeseg::ndarray::{Array2, Array3};
+use modeseg::sup::{Points, Temperature};
 use modeseg::{Mma, Raster, Segmenter, Sup};
 use quantette::deps::palette::cast::from_component_slice;
 use quantette::{ImageRef, Pipeline, QuantizeMethod};
@@ -34,7 +35,12 @@ fn quantette(pixels: &Array3<u8>) -> Result<f64> {
     time(|| Ok(pipeline.input_image(image).output_srgb8_image()))
 }
 
-fn run(work: &str, _number: f64, path: &str) -> Result<f64> {
+fn run(work: &str, number: f64, path: &str) -> Result<f64> {
+if let Some(kind) = work.strip_prefix("points-") {
+let data: Array2<f64> = ndarray_npy::read_npy(path)?;
+let temperature = if kind == "dynamic" { Temperature::Dynamic } else { Temperature::Static };
+return time(|| Points::new().radius(number).temperature(temperature).fit(&data));
+}
     let pixels: Array3<u8> = ndarray_npy::read_npy(path)?;
     let raster = Raster::rgb(&pixels)?;
     match work {

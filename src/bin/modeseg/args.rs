@@ -162,7 +162,7 @@ pub struct OutputArgs {
     /// The labels, as .npy, .tif or 16-bit .png
     #[arg(long, value_name = "PATH")]
     pub labels: Option<PathBuf>,
-    /// The classes, likewise: mma's colours
+    /// The classes, likewise: mma's colours, or else the regions grouped by their means
     #[arg(long, value_name = "PATH")]
     pub classes: Option<PathBuf>,
     /// Print one line of JSON per input

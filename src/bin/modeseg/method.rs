@@ -48,8 +48,8 @@ impl Method {
     ) -> modeseg::Result<Segmentation> {
         let method: &dyn Segmenter = match (self, count) {
             (Self::Tree(tree), Some(count)) => {
-                // With leaves to spare, the specks and slivers among them are merged away.
-                let tree = tree.clone().leaves(count.saturating_add(count / 2));
+                // With some leaves to spare, the specks and slivers among them are merged away.
+                let tree = tree.clone().leaves(count.saturating_add(count / 8));
                 return tree.hierarchy_with(raster, control)?.cut_to(count);
             }
             (Self::Tree(tree), None) => tree,

@@ -8,6 +8,7 @@ use std::time::Instant;
 use modeseg::io::{Image, OpenOptions, Output};
 use modeseg::mma::Levels;
 use modeseg::ndarray::array;
+use modeseg::sup::{CLASS_RADIUS, classify};
 use modeseg::{Channels, Control, Error, Raster, Segmentation};
 use serde_json::{Value, json};
 
@@ -18,9 +19,6 @@ use crate::plan::{self, Job, Product};
 
 pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     let method = Method::new(&args.method)?;
-    if args.outputs.classes.is_some() && !matches!(method, Method::Mma(_)) {
-        return Err(Failure::Usage("--classes needs --method mma".into()));
-    }
     let trial = describe(Raster::grey_volume(&array![[[0_u8]]])?, &args.raster).map(drop);
     trial.map_err(|error| Failure::Usage(error.to_string()))?;
     let jobs = plan::jobs(args)?;
@@ -71,7 +69,10 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
             (Product::Classes, Some(levels)) => {
                 output.write_labels(&levels.classify(&raster)?.labels())?
             }
-            (Product::Labels | Product::Classes, _) => output.write_labels(&regions.labels())?,
+            (Product::Classes, None) => {
+                output.write_labels(&classify(&regions, &raster, CLASS_RADIUS)?.labels())?
+            }
+            (Product::Labels, _) => output.write_labels(&regions.labels())?,
         }
     }
     if args.outputs.json {

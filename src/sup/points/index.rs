@@ -1,0 +1,189 @@
+//! A k-d tree that finds the points within a radius, and fuses those that have met.
+
+use std::ops::Range;
+
+use super::cloud::Cloud;
+use crate::sup::kernel::{Distance, length};
+
+/// Points to a block, one per lane. It is fixed, because it fixes the order of each point's sums.
+pub(super) const LANES: usize = 8;
+const LEAF_POINTS: usize = 64;
+/// Boxes are cut in the middle, which falls between clusters, and from this depth on at the median.
+const MIDDLE_DEPTH: usize = 40;
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+pub(super) struct Lanes(pub [f64; LANES]);
+
+#[derive(Clone, Debug)]
+pub(super) struct Leaf {
+    pub points: Range<usize>,
+    pub blocks: Range<usize>,
+    node: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Node {
+    Leaf(usize),
+    /// The first child is the next node, and this is the second.
+    Split(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Index {
+    /// The points that remain, leaf by leaf.
+    pub cloud: Cloud,
+    /// Which of them each given point is.
+    pub places: Vec<u32>,
+    pub leaves: Vec<Leaf>,
+    /// For each block, a vector per coordinate and then the masses. Spare lanes weigh nothing.
+    pub blocks: Vec<Lanes>,
+    nodes: Vec<Node>,
+    /// For each node, the lowest and the highest value along each axis.
+    boxes: Vec<[f64; 2]>,
+}
+
+impl Index {
+    /// Points in a box whose sides add up to `met` or less become one.
+    pub fn new(source: &Cloud, met: f64) -> Self {
+        let (cloud, places) = (Cloud::new(source.dimensions), vec![0; source.len()]);
+        let mut index = Self {
+            cloud,
+            places,
+            leaves: Vec::new(),
+            blocks: Vec::new(),
+            nodes: Vec::new(),
+            boxes: Vec::new(),
+        };
+        if source.len() > 0 {
+            index.grow(source, &mut (0..source.len() as u32).collect::<Vec<_>>(), met, 0);
+        }
+        index
+    }
+
+    fn grow(&mut self, source: &Cloud, members: &mut [u32], met: f64, depth: usize) {
+        let node = self.nodes.len();
+        self.boxes.extend(source.point(members[0] as usize).iter().map(|&value| [value; 2]));
+        let sides = &mut self.boxes[node * source.dimensions..];
+        for &member in &*members {
+            for ([low, high], &value) in sides.iter_mut().zip(source.point(member as usize)) {
+                (*low, *high) =
+                    (crate::math::at_most(value, *low), crate::math::at_least(value, *high));
+            }
+        }
+        let have_met = sides.iter().map(|[low, high]| high - low).sum::<f64>() <= met;
+        if have_met || members.len() <= LEAF_POINTS {
+            return self.add_leaf(source, members.chunks(if have_met { members.len() } else { 1 }));
+        }
+
+        let width = |axis: &usize| sides[*axis][1] - sides[*axis][0];
+        let axis = (0..sides.len()).max_by(|a, b| width(a).total_cmp(&width(b))).unwrap_or(0);
+        let (along, middle) = (
+            |member: u32| source.point(member as usize)[axis],
+            sides[axis][0].midpoint(sides[axis][1]),
+        );
+        let mut lower = 0;
+        for index in 0..members.len() {
+            members.swap(lower, index);
+            lower += usize::from(along(members[lower]) <= middle);
+        }
+        if depth >= MIDDLE_DEPTH || lower == members.len() {
+            lower = members.len() / 2;
+            members.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
+        }
+        self.nodes.push(Node::Split(0));
+        self.grow(source, &mut members[..lower], met, depth + 1);
+        self.nodes[node] = Node::Split(self.nodes.len());
+        self.grow(source, &mut members[lower..], met, depth + 1);
+    }
+
+    fn add_leaf<'a>(&mut self, source: &Cloud, groups: impl Iterator<Item = &'a [u32]>) {
+        let (first, stride) = (self.cloud.len(), source.dimensions + 1);
+        for group in groups {
+            group.iter().for_each(|&member| self.places[member as usize] = self.cloud.len() as u32);
+            self.cloud.push_mean(source, group);
+        }
+        let (cloud, first_block) = (&self.cloud, self.blocks.len() / stride);
+        for start in (first..cloud.len()).step_by(LANES) {
+            let along = |axis: usize| {
+                Lanes(std::array::from_fn(|lane| {
+                    cloud.point((start + lane).min(cloud.len() - 1))[axis]
+                }))
+            };
+            self.blocks.extend((0..source.dimensions).map(along));
+            self.blocks.push(Lanes(std::array::from_fn(|lane| {
+                cloud.masses.get(start + lane).copied().unwrap_or(0.0)
+            })));
+        }
+        self.leaves.push(Leaf {
+            points: first..cloud.len(),
+            blocks: first_block..self.blocks.len() / stride,
+            node: self.nodes.len(),
+        });
+        self.nodes.push(Node::Leaf(self.leaves.len() - 1));
+    }
+
+    fn sides(&self, node: usize) -> &[[f64; 2]] {
+        &self.boxes[node * self.cloud.dimensions..][..self.cloud.dimensions]
+    }
+
+    fn gap(&self, distance: &impl Distance, node: usize, sides: &[[f64; 2]]) -> f64 {
+        let gap = |(a, b): (&[f64; 2], &[f64; 2])| {
+            crate::math::at_least(crate::math::at_least(a[0] - b[1], b[0] - a[1]), 0.0)
+        };
+        length(distance, self.sides(node).iter().zip(sides).map(gap))
+    }
+
+    /// Lists in order the leaves that may have a point within `radius` of one of `leaf`.
+    pub fn leaves_near(
+        &self,
+        distance: &impl Distance,
+        leaf: &Leaf,
+        radius: f64,
+        found: &mut Vec<usize>,
+    ) {
+        found.clear();
+        let mut pending = vec![0];
+        while let Some(node) = pending.pop() {
+            match self.nodes[node] {
+                _ if self.gap(distance, node, self.sides(leaf.node)) > radius => {}
+                Node::Leaf(leaf) => found.push(leaf),
+                Node::Split(second) => pending.extend([second, node + 1]),
+            }
+        }
+    }
+
+    /// The nearest point within `radius`.
+    pub fn nearest(
+        &self,
+        distance: &impl Distance,
+        point: &[f64],
+        mut radius: f64,
+    ) -> Option<usize> {
+        let sides: Vec<[f64; 2]> = point.iter().map(|&value| [value; 2]).collect();
+        let (mut pending, mut nearest) =
+            (Vec::from_iter((!self.nodes.is_empty()).then_some((0, 0.0))), None);
+        while let Some((node, gap)) = pending.pop() {
+            match self.nodes[node] {
+                _ if gap > radius => {}
+                Node::Leaf(leaf) => {
+                    for other in self.leaves[leaf].points.clone() {
+                        let apart = length(
+                            distance,
+                            self.cloud.point(other).iter().zip(point).map(|(a, b)| a - b),
+                        );
+                        if apart <= radius {
+                            (nearest, radius) = (Some(other), apart.next_down());
+                        }
+                    }
+                }
+                Node::Split(second) => {
+                    let [a, b] =
+                        [node + 1, second].map(|child| (child, self.gap(distance, child, &sides)));
+                    pending.extend(if a.1 <= b.1 { [b, a] } else { [a, b] });
+                }
+            }
+        }
+        nearest
+    }
+}
