@@ -13,7 +13,7 @@ mod scene;
 use std::time::Instant;
 
 use modeseg::ndarray::{Array3, ArrayD, ArrayViewD, s};
-use modeseg::{Mma, Raster, Segmentation, Segmenter, Sup, SupTree, io, metrics};
+use modeseg::{Mma, Raster, Segmentation, Segmenter, Sup, SupTree, ValueRange, io, metrics};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -55,18 +55,19 @@ fn contact_sheet(tiles: &[ArrayViewD<'_, u32>]) -> Array3<u8> {
 
 /// The root mean square difference, in levels, between the pixels and their regions' means.
 fn color_error(regions: &Segmentation, raster: &Raster<'_>) -> Result<f64> {
-    let pixels = ArrayD::from_shape_vec(
-        raster.shape(),
-        (1..).zip(regions.as_slice()).map(|(pixel, &label)| pixel * label.min(1)).collect(),
-    )?;
-    let original =
-        modeseg::Classes::from_labels(&pixels, Some(0))?.connected().draw_means(raster)?;
-    let squares = original
+    let (values, means) = (raster.to_array(), regions.draw_means(raster)?);
+    let samples = values
         .iter()
-        .zip(&regions.draw_means(raster)?)
-        .map(|(&a, &b)| f64::from(a.abs_diff(b)).powi(2))
-        .sum::<f64>();
-    Ok((squares / original.len() as f64).sqrt())
+        .zip(&means)
+        .zip(raster.ranges().iter().cycle())
+        .filter(|((value, _), _)| !value.is_nan());
+    let level = |value: f64, range: &ValueRange| {
+        (255.0 * (value - range.low()) / (range.high() - range.low())).clamp(0.0, 255.0)
+    };
+    let squares: Vec<f64> = samples
+        .map(|((&value, &mean), range)| (level(value, range) - f64::from(mean)).powi(2))
+        .collect();
+    Ok((squares.iter().sum::<f64>() / squares.len() as f64).sqrt())
 }
 
 fn table(raster: &Raster<'_>, truths: &[ArrayD<u32>]) -> Result<()> {

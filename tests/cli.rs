@@ -206,3 +206,94 @@ fn every_method_gives_an_exact_count_which_can_be_scored() {
     );
     folder.fail("segment scene.npy --method sup --regions 7 --force", 1, "must be from 1 to 6");
 }
+
+#[test]
+fn a_file_cut_short_is_refused_in_every_format() {
+    let folder = Folder::new();
+    for format in ["png", "jpg", "bmp", "tif", "webp", "npy"] {
+        folder.succeed(&format!("segment scene.npy --method mma --output whole.{format}"));
+        let bytes = std::fs::read(folder.path(&format!("whole.{format}"))).unwrap();
+        // The format comes from the content, whatever the name.
+        std::fs::write(folder.path("WHOLE.JPG"), &bytes).unwrap();
+        folder.succeed("segment WHOLE.JPG --force");
+        for percent in [1, 50, 95] {
+            std::fs::write(folder.path("cut"), &bytes[..bytes.len() * percent / 100]).unwrap();
+            let outcome = folder.run("segment cut");
+            assert!(
+                outcome.status == 1
+                    && outcome.err.starts_with("modeseg: cut: ")
+                    && outcome.err.lines().count() == 1,
+                "{format} at {percent}%: {}",
+                outcome.err
+            );
+        }
+    }
+}
+
+#[test]
+fn an_ambiguous_array_needs_a_layout() {
+    let folder = Folder::new();
+    write_npy(
+        folder.path("stack.npy"),
+        &Array3::from_shape_fn((4, 5, 6), |(z, _, _)| z as i64 / 2 * 200),
+    )
+    .unwrap();
+    write_npy(folder.path("mask.npy"), &Array3::from_shape_fn((4, 5, 6), |(_, y, _)| y != 2))
+        .unwrap();
+    folder.fail("segment stack.npy", 1, "--layout");
+    assert!(folder.succeed("segment stack.npy --layout cyx").contains(" 1 regions"));
+    assert!(
+        folder
+            .succeed("segment stack.npy --layout zyx --spacing 3 1 1 --labels a.tif")
+            .contains(" 2 regions")
+    );
+    assert_eq!(folder.labels("a.tif").shape(), [4, 5, 6]);
+    assert!(
+        folder
+            .succeed("segment stack.npy --layout zyx --mask mask.npy --force")
+            .contains(" 4 regions")
+    );
+    assert!(
+        folder
+            .succeed("segment stack.npy --layout zyx --nodata 200 --force")
+            .contains(" 1 regions")
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_header_that_claims_too_much_is_refused_under_a_memory_cap() {
+    let folder = Folder::new();
+    folder.succeed("segment scene.npy --output small.bmp");
+    let mut bitmap = std::fs::read(folder.path("small.bmp")).unwrap();
+    bitmap[18..26].copy_from_slice(&[60_000_u32.to_le_bytes(); 2].concat());
+    std::fs::write(folder.path("huge.bmp"), bitmap).unwrap();
+    let header = |shape: &str| {
+        [
+            b"\x93NUMPY\x01\x00\x76\x00",
+            format!(
+                "{:117}\n",
+                format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}}}")
+            )
+            .as_bytes(),
+        ]
+        .concat()
+    };
+    std::fs::write(folder.path("vast.npy"), header("(100000, 100000)")).unwrap();
+    std::fs::write(folder.path("large.npy"), header("(30000, 30000)")).unwrap();
+
+    let script = "ulimit -v 1048576; exec \"$0\" segment huge.bmp vast.npy large.npy";
+    let output = Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_modeseg")])
+        .current_dir(&folder.0)
+        .output()
+        .unwrap();
+    let expected = "modeseg: huge.bmp: the input has 3600000000 pixels, but the limit is 1000000000 (see --max-pixels)\n\
+        modeseg: vast.npy: the input has 10000000000 pixels, but the limit is 1000000000 (see --max-pixels)\n\
+        modeseg: large.npy: there is not enough memory for its 7200000000 bytes\n";
+    assert_eq!(
+        (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
+        (Some(1), expected)
+    );
+    folder.fail("segment scene.npy --max-pixels 100", 1, "the limit is 100");
+}

@@ -30,7 +30,7 @@ pub struct Image {
     channels: Channels,
     mask: Option<ArrayD<bool>>,
     pub(super) nodata: Option<f64>,
-    pub(super) spacing: Option<Vec<f64>>,
+    spacing: [f64; 3],
 }
 
 impl Image {
@@ -46,7 +46,7 @@ impl Image {
             channels,
             mask: None,
             nodata: None,
-            spacing: None,
+            spacing: [1.0; 3],
         };
         image.try_raster().map(drop)?;
         Ok(image)
@@ -66,10 +66,14 @@ impl Image {
         if let Some(nodata) = self.nodata {
             raster = raster.with_nodata(nodata);
         }
-        // Headers often hold a spacing of 0 for "unknown".
-        let spaced =
-            self.spacing.as_ref().and_then(|spacing| raster.clone().with_spacing(spacing).ok());
-        Ok(spaced.unwrap_or(raster))
+        raster.with_spacing(&self.spacing[3 - self.shape.len()..])
+    }
+
+    /// Along (z, y, x). Headers often hold 0 for "unknown", which is ignored.
+    pub(super) fn set_spacing(&mut self, spacing: [f64; 3]) {
+        if self.raster().with_spacing(&spacing[3 - self.shape.len()..]).is_ok() {
+            self.spacing = spacing;
+        }
     }
 
     /// Leaves out the pixels where `keep` is false, besides those that the file leaves out.

@@ -12,6 +12,7 @@
 mod encode;
 mod image;
 mod layout;
+mod nifti;
 mod npy;
 mod open;
 mod output;

@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use super::{Cause, Image, Layout, npy, picture, tiff};
+use super::{Cause, Image, Layout, nifti, npy, picture, tiff};
 use crate::error::{Error, Result};
 
-/// Reads a PNG, JPEG, BMP, WebP, TIFF or .npy file with the default [`OpenOptions`].
+/// Reads a PNG, JPEG, BMP, WebP, TIFF, NIfTI or .npy file with the default [`OpenOptions`].
 ///
 /// # Errors
 /// As [`OpenOptions::open`].
@@ -59,7 +60,11 @@ impl OpenOptions {
 
     /// Like [`open`](Self::open), from the start of `reader`. Errors call it `name`.
     pub fn read(&self, reader: impl Read + Seek, name: impl AsRef<Path>) -> Result<Image> {
-        self.decode(&mut BufReader::new(reader)).map_err(|cause| Error::file(name.as_ref(), cause))
+        // One damaged file must not end a batch, even if it makes a decoder panic.
+        let decoded = catch_unwind(AssertUnwindSafe(|| self.decode(&mut BufReader::new(reader))));
+        decoded
+            .unwrap_or_else(|_| Err("the decoder failed on it".into()))
+            .map_err(|cause| Error::file(name.as_ref(), cause))
     }
 
     fn decode(&self, input: &mut dyn Input) -> Result<Image, Cause> {
@@ -68,6 +73,10 @@ impl OpenOptions {
             [] => Err("the file is empty".into()),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read(input, self),
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::read(input, self),
+            [0x1f, 0x8b, ..] => nifti::read(input, true, self),
+            // A NIfTI header starts with its size, in either byte order.
+            [92, 1, 0, 0, ..] | [0, 0, 1, 92, ..] => nifti::read(input, false, self),
+            [28, 2, 0, 0, ..] | [0, 0, 2, 28, ..] => Err("NIfTI-2 is not supported".into()),
             _ => picture::read(input, self),
         }
     }
@@ -86,11 +95,7 @@ impl OpenOptions {
             [(samples / channels.max(1) as u128, limit, "pixels"), (samples, 4 * limit, "samples")]
         {
             if found > limit {
-                return Err(format!(
-                    "{} (see --max-pixels)",
-                    Error::TooLarge { found, limit, unit }
-                )
-                .into());
+                return Err(Error::TooLarge { found, limit, unit }.into());
             }
         }
         // Decoders abort when memory runs out, so ask first.

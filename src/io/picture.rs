@@ -1,6 +1,7 @@
 //! Reads PNG, JPEG, BMP and WebP.
 
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use ndarray::Array4;
 
 use super::open::Input;
@@ -8,10 +9,10 @@ use super::{Cause, Image, OpenOptions};
 use crate::raster::Channels;
 
 pub(super) fn read(input: &mut dyn Input, options: &OpenOptions) -> Result<Image, Cause> {
-    let mut reader = ImageReader::new(input).with_guessed_format()?;
-    if reader.format().is_none() {
-        return Err("not a PNG, JPEG, BMP, WebP, TIFF or .npy file".into());
-    }
+    let format = image::guess_format(input.fill_buf()?)
+        .map_err(|_| "not a PNG, JPEG, BMP, WebP, TIFF, NIfTI or .npy file")?;
+    let mut reader = ImageReader::with_format(&mut *input, format);
+
     reader.no_limits();
     let mut decoder = reader.into_decoder()?;
     let ((width, height), color) = (decoder.dimensions(), decoder.color_type());
@@ -22,9 +23,14 @@ pub(super) fn read(input: &mut dyn Input, options: &OpenOptions) -> Result<Image
         usize::from(color.bytes_per_pixel()) / samples,
     )?;
 
-    let orientation = decoder.orientation()?;
+    // Some writers of WebP keep JPEG's prefix.
+    let exif = decoder.exif_metadata()?.unwrap_or_default();
+    let orientation = Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif));
     let mut picture = DynamicImage::from_decoder(decoder)?;
-    picture.apply_orientation(orientation);
+    if format == ImageFormat::Jpeg && !jpeg_has_its_end(input)? {
+        return Err("the file ends before its pixels do".into());
+    }
+    picture.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
 
     let shape = (1, picture.height() as usize, picture.width() as usize, samples);
     let channels =
@@ -43,4 +49,17 @@ pub(super) fn read(input: &mut dyn Input, options: &OpenOptions) -> Result<Image
         }
     };
     Ok(Image::new(Array4::from_shape_vec(shape, deep)?, false, channels)?)
+}
+
+/// The decoder fills in what a JPEG lacks without a word, so look for the end marker. Segments before
+/// the first scan are skipped, since a thumbnail has one too.
+fn jpeg_has_its_end(input: &mut dyn Input) -> std::io::Result<bool> {
+    let mut file = Vec::new();
+    input.rewind()?;
+    input.read_to_end(&mut file)?;
+    let mut at = 2;
+    while let Some(&[0xff, ..=0xd9 | 0xdb..=0xfe, high, low]) = file.get(at..at + 4) {
+        at += 2 + usize::from(u16::from_be_bytes([high, low]));
+    }
+    Ok(file.get(at..).is_some_and(|scans| scans.windows(2).any(|pair| pair == [0xff, 0xd9])))
 }

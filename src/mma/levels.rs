@@ -74,7 +74,7 @@ impl Levels {
     /// The paper's posterised image: every sample replaced by its centroid, in one pass.
     ///
     /// `A` is the raster's sample type. A channel axis follows the raster's axes unless it is grey.
-    /// Left-out pixels are 0.
+    /// Left-out pixels hold the no-data value, or else NaN or the type's lowest integer.
     ///
     /// # Errors
     /// [`Error::Parameter`] if `A` is another type, [`Error::Shape`] if the number of channels is
@@ -97,6 +97,11 @@ impl Levels {
         }
         let tables: Vec<[A; 256]> = self.channels.iter().map(Palette::table).collect();
         let (grid, channels) = (raster.grid, tables.len());
+        let blank = raster.nodata_sample().unwrap_or(A::nearest(if A::IS_FLOAT {
+            f64::NAN
+        } else {
+            f64::MIN
+        }));
         let mut picture = ArrayD::from_elem(raster.picture_shape(), A::default());
         let samples = picture.as_slice_mut().unwrap_or_default();
         Exec::run(control, |exec| {
@@ -110,7 +115,7 @@ impl Levels {
                             output.chunks_exact_mut(channels).zip(valid.unwrap_or_default());
                         pixels
                             .filter(|(_, valid)| !**valid)
-                            .for_each(|(pixel, _)| pixel.fill(A::default()));
+                            .for_each(|(pixel, _)| pixel.fill(blank));
                         exec.tick(grid.lines())
                     },
                 )

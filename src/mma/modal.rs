@@ -25,7 +25,8 @@ pub trait CentroidUpdate: Debug + Send + Sync {
     /// The centroid, from 0 to 255, of a `group`: one or more levels that occur, lowest first.
     fn centroid(&self, histogram: &Histogram, group: &[u8]) -> f64;
 
-    /// The centroid of all of `values` as one group, in their own units.
+    /// The centroid of all of `values` as one group, in their own units. Values deeper than 8 bits
+    /// are binned first, so it is right to one level.
     ///
     /// # Errors
     /// As [`Histogram::of_values`], or [`Error::Parameter`](crate::Error::Parameter) if the centroid

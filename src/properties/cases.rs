@@ -22,7 +22,7 @@ pub struct Case {
     pub pixels: Array4<u8>,
     pub channels: Channels,
     pub mask: Option<Array3<bool>>,
-    storage: u8,
+    pub storage: u8,
 }
 
 /// Patches of a few colours under noise, at widths around the vector lengths.

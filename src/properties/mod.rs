@@ -6,6 +6,7 @@ mod cases;
 mod machines;
 mod mma;
 mod points;
+mod promises;
 mod regions;
 mod sup;
 mod tree;

@@ -99,7 +99,7 @@ fn pairs_across_tasks_count_once() {
 fn a_randomised_run_of_supc_is_reproduced_from_its_groups() {
     let groups = supc::table("random/mix2d_r2_dynamic_k4.groups.csv");
     let mut grouping = |step: usize| {
-        let column = groups.column(step % groups.ncols());
+        let column = groups.column(step);
         (1..=4)
             .map(|group| {
                 (0..)
@@ -111,7 +111,9 @@ fn a_randomised_run_of_supc_is_reproduced_from_its_groups() {
             .collect()
     };
     let points = Points::new().radius(2.0).temperature(Temperature::Dynamic).tolerances(1e-4, 1e-3);
-    let found = points.replay(&supc::table("inputs/mix2d.csv"), &mut grouping);
+    // supc counts its last step but does not apply it, and stops there with some pairs yet to meet.
+    let found = points
+        .max_steps(groups.ncols() - 1)
+        .replay(&supc::table("inputs/mix2d.csv"), &mut grouping);
     assert_eq!(found.labels(), supc::partition("random/mix2d_r2_dynamic_k4.labels.csv"));
-    assert_eq!(found.steps(), groups.ncols());
 }

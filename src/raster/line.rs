@@ -90,21 +90,23 @@ impl<A: Sample> Reader for TypedReader<'_, A> {
     }
 
     fn levels(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<f32>) {
-        if Self::holds_levels(ranges) {
+        if self.holds_levels(ranges) {
             return self.read(line, output, |_| |sample: A| f32::from(sample.as_()));
         }
+        let raster = self.raster;
         self.read(line, output, |channel| {
-            let to_level = ranges[channel].to_level();
+            let to_level = raster.to_level(ranges, channel);
             move |sample: A| to_level(sample.into())
         });
     }
 
     fn bins(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<u8>) {
-        if Self::holds_levels(ranges) {
+        if self.holds_levels(ranges) {
             return self.read(line, output, |_| A::as_);
         }
+        let raster = self.raster;
         self.read(line, output, |channel| {
-            let to_level = ranges[channel].to_level();
+            let to_level = raster.to_level(ranges, channel);
             move |sample: A| round_to_byte(to_level(sample.into()))
         });
     }
@@ -115,7 +117,7 @@ impl<A: Sample> Reader for TypedReader<'_, A> {
         if in_order
             && mask.is_none()
             && nodata.is_none()
-            && Self::holds_levels(ranges)
+            && self.holds_levels(ranges)
             && let Some(bytes) = self.stored(line).to_slice().and_then(A::as_bytes)
         {
             return (bytes, None);
@@ -135,8 +137,10 @@ impl<'a, A: Sample> TypedReader<'a, A> {
         self.view.index_axis_move(Axis(0), z).index_axis_move(Axis(0), y)
     }
 
-    fn holds_levels(ranges: &[ValueRange]) -> bool {
-        size_of::<A>() == 1 && ranges.iter().all(|&range| range == ValueRange::BYTE)
+    fn holds_levels(&self, ranges: &[ValueRange]) -> bool {
+        size_of::<A>() == 1
+            && self.raster.weights.is_none()
+            && ranges.iter().all(|&range| range == ValueRange::BYTE)
     }
 
     fn read<T, F>(&mut self, line: usize, output: &mut Line<T>, converter: impl Fn(usize) -> F)
@@ -180,13 +184,12 @@ impl<'a, A: Sample> TypedReader<'a, A> {
     }
 
     fn find_valid(&self, z: usize, y: usize, valid: &mut [bool]) {
-        let Raster { channels, mask, nodata, .. } = self.raster;
+        let Raster { channels, mask, .. } = self.raster;
         match mask {
             Some(mask) => mask.index_axis(Axis(0), z).index_axis(Axis(0), y).assign_to(&mut *valid),
             None => valid.fill(true),
         }
-        // An integer type that cannot hold the no-data value has no such sample.
-        let nodata = nodata.filter(|&v| A::IS_FLOAT || A::nearest(v).into() == v).map(A::nearest);
+        let nodata = self.raster.nodata_sample::<A>();
 
         dispatch!(self.simd, _ => {
             if channels.has_alpha() {

@@ -11,7 +11,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use ndarray::{
-    ArrayBase, ArrayView, AsArray, Axis, Dimension, Ix2, Ix3, Ix4, ShapeBuilder, ViewRepr,
+    ArrayBase, ArrayD, ArrayView, AsArray, Axis, Dimension, Ix2, Ix3, Ix4, ShapeBuilder, ViewRepr,
 };
 
 pub use self::channels::Channels;
@@ -21,7 +21,7 @@ pub use self::range::ValueRange;
 pub use self::sample::Sample;
 pub(crate) use self::sample::{Samples, with_view};
 use crate::error::{Error, Result, check_between, check_not_empty, check_shape};
-use crate::exec::Exec;
+use crate::exec::{Exec, Machine, lanes};
 
 /// A borrowed image or volume: the input of every method.
 ///
@@ -50,6 +50,7 @@ pub struct Raster<'a> {
     mask: Option<ArrayBase<ViewRepr<&'a bool>, Ix3, bool>>,
     nodata: Option<f64>,
     spacing: [f64; 3],
+    weights: Option<Vec<f32>>,
     declared: Option<Vec<ValueRange>>,
     inferred: OnceLock<Vec<ValueRange>>,
 }
@@ -101,6 +102,18 @@ impl<'a> Raster<'a> {
     /// # Ok::<(), modeseg::Error>(())
     /// ```
     ///
+    /// A buffer of the `image` crate is taken in the same way, also without a copy:
+    ///
+    /// ```
+    /// use modeseg::{Channels, Raster};
+    ///
+    /// let photo = image::RgbaImage::from_pixel(6, 4, image::Rgba([9, 90, 200, 255]));
+    /// let (width, height) = (photo.width() as usize, photo.height() as usize);
+    /// let raster = Raster::from_slice(&photo, width, height, 4 * width, Channels::Rgba)?;
+    /// assert_eq!(modeseg::segment(&raster)?.count(), 1);
+    /// # Ok::<(), modeseg::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Also [`Error::Parameter`] if `pitch` is less than a row, or `samples` is too short.
     pub fn from_slice<A: Sample>(
@@ -133,7 +146,17 @@ impl<'a> Raster<'a> {
         let grid = Grid::new(&shape[..shape.len() - 1])?;
         check_shape("the pixels", shape, &[grid.shape(), &[channels.samples()]].concat())?;
         let (mask, nodata, declared, inferred) = (None, None, None, OnceLock::new());
-        Ok(Self { samples, grid, channels, mask, nodata, spacing: [1.0; 3], declared, inferred })
+        Ok(Self {
+            samples,
+            grid,
+            channels,
+            mask,
+            nodata,
+            spacing: [1.0; 3],
+            weights: None,
+            declared,
+            inferred,
+        })
     }
 
     /// Leaves out the pixels where `keep` is false, in place of any earlier mask.
@@ -186,6 +209,30 @@ impl<'a> Raster<'a> {
         Ok(self)
     }
 
+    /// Sets how much each band counts: its levels are multiplied by its weight over the largest. Weight
+    /// 0 ignores a band. MMA then finds fewer levels in a band that weighs less.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] unless there is one weight per channel, and [`Error::Parameter`] for a raster
+    /// that is not of [`Channels::Bands`], a weight that is not from 0 to 10^30, or none above 0.
+    pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
+        if !matches!(self.channels, Channels::Bands(_)) {
+            return Err(Error::parameter(
+                "the raster's channels",
+                format!("{:?}", self.channels),
+                "bands to take weights",
+            ));
+        }
+        check_shape("the list of weights", &[weights.len()], &[self.channels.count()])?;
+        weights.iter().try_for_each(|&weight| check_between("a weight", weight, 0.0, 1e30))?;
+        let largest = weights.iter().copied().fold(0.0, f64::max);
+        check_between("the largest weight", largest, 1e-30, 1e30)?;
+        Ok(Self {
+            weights: Some(weights.iter().map(|weight| (weight / largest) as f32).collect()),
+            ..self
+        })
+    }
+
     /// (y, x) for an image and (z, y, x) for a volume: the shape of its labels.
     pub fn shape(&self) -> &[usize] {
         self.grid.shape()
@@ -212,6 +259,24 @@ impl<'a> Raster<'a> {
         Exec::run_to_end(|exec| self.find_ranges(exec))
     }
 
+    /// A copy of the values, NaN where left out. A channel axis follows unless the raster is grey.
+    pub fn to_array(&self) -> ArrayD<f64> {
+        let (simd, channels) = (Machine::current().simd, self.channels.count());
+        let (mut reader, mut line, mut values) =
+            (self.reader(simd), Line::default(), ArrayD::zeros(self.picture_shape()));
+        for (index, pixels) in values
+            .as_slice_mut()
+            .unwrap_or_default()
+            .chunks_exact_mut(self.grid.width() * channels)
+            .enumerate()
+        {
+            reader.values(index, &mut line);
+            line.fill_left_out(simd, f64::NAN);
+            lanes::interleave(simd, channels, &line.samples, pixels);
+        }
+        values
+    }
+
     pub(crate) fn find_ranges(&self, exec: Exec<'_>) -> Result<&[ValueRange]> {
         if let Some(ranges) = self.declared.as_ref().or(self.inferred.get()) {
             return Ok(ranges);
@@ -230,6 +295,33 @@ impl<'a> Raster<'a> {
     pub(crate) fn picture_shape(&self) -> Vec<usize> {
         let channels = (!self.channels.is_grey()).then(|| self.channels.count());
         self.shape().iter().copied().chain(channels).collect()
+    }
+
+    /// The same pixels with every band at its full weight, as pictures show them.
+    pub(crate) fn unweighted(&self) -> Self {
+        Self { weights: None, ..self.clone() }
+    }
+
+    /// The function from a channel's value to its weighted level.
+    #[inline(always)]
+    pub(crate) fn to_level(
+        &self,
+        ranges: &[ValueRange],
+        channel: usize,
+    ) -> impl Fn(f64) -> f32 + use<> {
+        let (to_level, weight) = (
+            ranges[channel].to_level(),
+            self.weights.as_ref().map_or(1.0, |weights| weights[channel]),
+        );
+        #[inline(always)]
+        move |value| weight * to_level(value)
+    }
+
+    /// The no-data value as a sample, unless that is an integer type that cannot hold it.
+    pub(crate) fn nodata_sample<A: Sample>(&self) -> Option<A> {
+        self.nodata
+            .filter(|&value| A::IS_FLOAT || A::nearest(value).into() == value)
+            .map(A::nearest)
     }
 
     pub(crate) fn value(&self, line: usize, x: usize, channel: usize) -> f64 {

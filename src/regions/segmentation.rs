@@ -80,7 +80,7 @@ impl Segmentation {
     pub fn draw_means(&self, raster: &Raster<'_>) -> Result<ArrayD<u8>> {
         Exec::run(&Control::new(), |exec| {
             let runs = self.runs_over(raster, exec)?;
-            let means = Means::measure(&runs, raster, exec)?;
+            let means = Means::measure(&runs, &raster.unweighted(), exec)?;
             let channels = raster.channels().count();
             let mut picture = ArrayD::zeros(raster.picture_shape());
             let lines = picture

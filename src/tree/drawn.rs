@@ -127,9 +127,11 @@ impl<'a> Drawn<'a> {
     /// Each pixel is a line and a column.
     pub fn between(&self, a: (usize, usize), b: (usize, usize)) -> Option<Seam> {
         let least_edge = self.tiles_of(a.0)[a.1 / TILE].max(self.tiles_of(b.0)[b.1 / TILE])?;
-        let steps = self.ranges.iter().enumerate().map(|(channel, range)| {
+        let steps = (0..self.ranges.len()).map(|channel| {
             let [a, b] = [a, b].map(|(line, x)| {
-                crate::math::round_to_byte(range.to_level()(self.raster.value(line, x, channel)))
+                crate::math::round_to_byte(self.raster.to_level(self.ranges, channel)(
+                    self.raster.value(line, x, channel),
+                ))
             });
             a.abs_diff(b)
         });

@@ -3,6 +3,8 @@
 //! Each line of standard input is a work's name, a number of threads, a number for the work to use
 //! and the path of an .npy file. The reply is the seconds that the work took, from data in memory.
 
+mod inputs;
+
 use std::collections::HashMap;
 use std::error::Error;
 use std::hint::black_box;
@@ -36,11 +38,15 @@ fn quantette(pixels: &Array3<u8>) -> Result<f64> {
 }
 
 fn run(work: &str, number: f64, path: &str) -> Result<f64> {
-if let Some(kind) = work.strip_prefix("points-") {
-let data: Array2<f64> = ndarray_npy::read_npy(path)?;
-let temperature = if kind == "dynamic" { Temperature::Dynamic } else { Temperature::Static };
-return time(|| Points::new().radius(number).temperature(temperature).fit(&data));
-}
+    if let Some(kind) = work.strip_prefix("points-") {
+        let data: Array2<f64> = ndarray_npy::read_npy(path)?;
+        let temperature =
+            if kind == "dynamic" { Temperature::Dynamic } else { Temperature::Static };
+        return time(|| Points::new().radius(number).temperature(temperature).fit(&data));
+    }
+    if let Some((method, form)) = work.split_once(':') {
+        return inputs::time_form(method, form, &ndarray_npy::read_npy(path)?);
+    }
     let pixels: Array3<u8> = ndarray_npy::read_npy(path)?;
     let raster = Raster::rgb(&pixels)?;
     match work {
@@ -49,7 +55,7 @@ return time(|| Points::new().radius(number).temperature(temperature).fit(&data))
         "sup-step" => time(|| Sup::new().steps(1).moved_points(&raster)),
         "sup" => time(|| Sup::new().segment(&raster)),
         "tree" => time(|| modeseg::segment(&raster)),
-"quantette" => quantette(&pixels),
+        "quantette" => quantette(&pixels),
         _ => Err(format!("unknown work {work}").into()),
     }
 }

@@ -52,7 +52,7 @@ pub struct DemoArgs {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct SegmentArgs {
-    /// PNG, JPEG, BMP, WebP, TIFF or .npy files
+    /// PNG, JPEG, BMP, WebP, TIFF, NIfTI or .npy files
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// How many threads to use [default: one per core]

@@ -6,6 +6,7 @@ mod args;
 mod demo;
 mod method;
 mod plan;
+mod progress;
 mod scene;
 mod score;
 mod segment;

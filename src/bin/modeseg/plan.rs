@@ -79,10 +79,11 @@ pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
 
 fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
     let outputs = &args.outputs;
+    // Labels come first: they alone may not fit their format, and then nothing has been written.
     let options = [
-        (Product::Picture, &outputs.output),
         (Product::Labels, &outputs.labels),
         (Product::Classes, &outputs.classes),
+        (Product::Picture, &outputs.output),
     ];
     let patterns: Vec<_> = options
         .into_iter()
@@ -106,7 +107,10 @@ fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
 }
 
 fn name(input: &Path) -> &OsStr {
-    input.file_stem().unwrap_or_default()
+    let is_gzipped =
+        input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let stem = input.file_stem().unwrap_or_default();
+    Path::new(stem).file_stem().filter(|_| is_gzipped).unwrap_or(stem)
 }
 
 fn substitute(pattern: &Path, name: &OsStr) -> PathBuf {

@@ -9,13 +9,14 @@ use modeseg::io::{Image, OpenOptions, Output};
 use modeseg::mma::Levels;
 use modeseg::ndarray::array;
 use modeseg::sup::{CLASS_RADIUS, classify};
-use modeseg::{Channels, Control, Error, Raster, Segmentation};
+use modeseg::{Channels, Error, Raster, Segmentation};
 use serde_json::{Value, json};
 
 use crate::Failure;
 use crate::args::{RasterArgs, SegmentArgs};
 use crate::method::{Method, set};
 use crate::plan::{self, Job, Product};
+use crate::progress::with_bar;
 
 pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     let method = Method::new(&args.method)?;
@@ -23,8 +24,10 @@ pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     trial.map_err(|error| Failure::Usage(error.to_string()))?;
     let jobs = plan::jobs(args)?;
     if let Some(threads) = args.threads {
+        // Thousands of threads would only be slow to start, and results do not depend on them.
+        let most = 4 * std::thread::available_parallelism().map_or(1, usize::from);
         rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.get())
+            .num_threads(threads.get().min(most))
             .use_current_thread()
             .build_global()?;
     }
@@ -33,6 +36,11 @@ pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     for job in &jobs {
         let outcome = job.check_outputs(args.outputs.force).and_then(|()| {
             let report = segment(job, &method, args).map_err(|error| match error {
+                Error::File { ref cause, .. }
+                    if matches!(cause.downcast_ref(), Some(Error::TooLarge { .. })) =>
+                {
+                    Failure::Work(format!("{error} (see --max-pixels)"))
+                }
                 Error::File { ref path, .. } if path == job.input => error.into(),
                 _ => Failure::Work(format!("{}: {error}", job.input.display())),
             })?;
@@ -50,7 +58,8 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
     let image = open(job.input, &args.raster)?;
     let raster = describe(image.raster(), &args.raster)?;
     let start = Instant::now();
-    let regions = method.segment(&raster, args.method.regions.map(usize::from), &Control::new())?;
+    let regions =
+        with_bar(|control| method.segment(&raster, args.method.regions.map(usize::from), control))?;
     let seconds = start.elapsed().as_secs_f64();
     let levels = match method {
         Method::Mma(mma) => Some(mma.fit(&raster)?),

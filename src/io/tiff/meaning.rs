@@ -2,7 +2,7 @@
 
 use ndarray::{Array4, ArrayView1, Axis, Zip};
 
-use super::pages::{BLACK_IS_ZERO, CMYK, PALETTE, Pages, RGB, WHITE_IS_ZERO, YCBCR};
+use super::pages::{BLACK_IS_ZERO, CMYK, PALETTE, Pages, RGB, UNSIGNED, WHITE_IS_ZERO, YCBCR};
 use crate::io::{Cause, Image, Layout, OpenOptions};
 use crate::raster::{Channels, Sample};
 
@@ -11,7 +11,14 @@ pub(super) fn interpret<A: Sample>(
     pages: &Pages,
     options: &OpenOptions,
 ) -> Result<Image, Cause> {
-    let opaque = pages.alpha.map(|alpha| {
+    let opaque = pages.alpha.map(|(alpha, is_multiplied)| {
+        for mut pixel in pixels.rows_mut().into_iter().filter(|_| is_multiplied) {
+            let opacity = pixel[alpha].into() / full::<A>(pages);
+            pixel
+                .iter_mut()
+                .take(alpha)
+                .for_each(|sample| *sample = A::nearest((*sample).into() / opacity));
+        }
         let opaque = pixels.index_axis(Axis(3), alpha).map(|&alpha| alpha.into() > 0.0);
         pixels.remove_index(Axis(3), alpha);
         if pages.images.len() > 1 {
@@ -20,11 +27,17 @@ pub(super) fn interpret<A: Sample>(
             opaque.remove_axis(Axis(0)).into_dyn()
         }
     });
-    let image = colors(pixels, pages, options)?;
+    let mut image = colors(pixels, pages, options)?;
+    pages.stack.spacing.into_iter().for_each(|spacing| image.set_spacing(spacing));
     Ok(match opaque {
         Some(opaque) => image.with_mask(opaque)?,
         None => image,
     })
+}
+
+/// The sample that stands for white, or for opaque.
+fn full<A: Sample>(pages: &Pages) -> f64 {
+    if A::IS_FLOAT { 1.0 } else { 2.0_f64.powi(pages.format().bits as i32) - 1.0 }
 }
 
 fn colors<A: Sample>(
@@ -32,9 +45,9 @@ fn colors<A: Sample>(
     pages: &Pages,
     options: &OpenOptions,
 ) -> Result<Image, Cause> {
-    let (format, samples) = (pages.format, pixels.len_of(Axis(3)));
+    let (format, samples) = (pages.format(), pixels.len_of(Axis(3)));
     let is_volume = pages.images.len() > 1;
-    let full = if A::IS_FLOAT { 1.0 } else { 2.0_f64.powi(format.bits as i32) - 1.0 };
+    let full = full::<A>(pages);
     let mut nodata = pages.nodata;
 
     let mut image =
@@ -69,22 +82,26 @@ fn colors<A: Sample>(
     Ok(image)
 }
 
-/// Pages are slices, unless ImageJ's description or the stated layout makes them channels.
+/// Pages are slices, unless the description or the stated layout makes them channels.
 fn bands<A: Sample>(
     mut pixels: Array4<A>,
     pages: &Pages,
     options: &OpenOptions,
 ) -> Result<Image, Cause> {
     let (depth, height, width, samples) = pixels.dim();
-    let imagej =
-        pages.description.lines().find_map(|line| line.strip_prefix("channels=")?.parse().ok());
-    let channels = if options.layout == Some(Layout::Cyx) { Some(depth) } else { imagej };
-    if let Some(channels) =
-        channels.filter(|&channels| samples == 1 && depth.is_multiple_of(channels))
-    {
-        pixels = pixels
-            .into_shape_clone((depth / channels, channels, height, width))?
-            .permuted_axes([0, 2, 3, 1]);
+    if samples == 1 && options.layout == Some(Layout::Cyx) {
+        return Layout::Cyx.image(pixels.remove_axis(Axis(3)).into_dyn());
+    }
+    let channels = pages.stack.channels;
+    if samples == 1 && depth.is_multiple_of(channels) {
+        pixels = match pages.stack.slices_first {
+            true => pixels
+                .into_shape_clone((channels, depth / channels, height, width))?
+                .permuted_axes([1, 2, 3, 0]),
+            false => pixels
+                .into_shape_clone((depth / channels, channels, height, width))?
+                .permuted_axes([0, 2, 3, 1]),
+        };
     }
     let (depth, _, _, samples) = pixels.dim();
     Ok(Image::new(
@@ -96,7 +113,8 @@ fn bands<A: Sample>(
 
 fn from_palette<A: Sample>(indices: &Array4<A>, pages: &Pages) -> Result<Image, Cause> {
     let entries = pages.palette.len() / 3;
-    if entries.checked_ilog2() != Some(pages.format.bits as u32) || pages.format.sample_format != 1
+    if entries.checked_ilog2() != Some(pages.format().bits as u32)
+        || pages.format().sample_format != UNSIGNED
     {
         return Err("its palette is missing or of the wrong size".into());
     }
