@@ -20,7 +20,7 @@ const MIN_PIXELS: f32 = 4.0;
 /// The larger region is a background if it has this share of the picture, or this many cells.
 const BACKGROUND_SHARE: f32 = 0.1;
 const BACKGROUND_CELLS: f32 = 400.0;
-/// Until then the pair costs at least this, so that the background forms first.
+/// Until then the pair costs at least this, so that the spot and the background form first.
 const PENDING_COST: f32 = -2.0;
 
 /// Parts of one drawn shape merge before anything else.
@@ -35,12 +35,10 @@ pub(super) fn adjust(cost: f32, pair: &Measures, &Scene { cell, cells, .. }: &Sc
         + (DEVIATIONS[0] + SMALL_DEVIATIONS * uncertainty)
             * (pair.larger_variance * per_square).sqrt()
         + DEVIATIONS[1] * (pair.smaller_variance * per_square).sqrt();
-    let stands_out = (pair.means > bar * bar)
-        & (pair.edge > SHARPNESS * pair.clutter)
-        & (pair.smaller_size >= MIN_PIXELS);
-    let is_obvious = (stands_out
-        & (pair.larger_size >= BACKGROUND_CELLS.min(BACKGROUND_SHARE * cells) * cell))
-        | (2.0 * pair.drawn > pair.length);
+    let stands_out = (pair.means > bar * bar) & (pair.edge > SHARPNESS * pair.clutter);
+    let are_large = (pair.smaller_size >= MIN_PIXELS)
+        & (pair.larger_size >= BACKGROUND_CELLS.min(BACKGROUND_SHARE * cells) * cell);
+    let is_obvious = (stands_out & are_large) | (2.0 * pair.drawn > pair.length);
 
     // Above the default cut, and still in the order of the costs.
     let obvious = at_least(cost, 0.0) + 1.0 / (1.0 + cost.abs() - cost);
