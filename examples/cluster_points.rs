@@ -1,7 +1,8 @@
 //! Clusters the rows of a CSV file, which has numeric columns under a header row.
 //!
 //! Usage: `cluster_points FILE.csv RADIUS static|dynamic`. It prints one label per row, and the fit's
-//! seconds on standard error. A row with an empty or `NA` cell gets label 0.
+//! seconds on standard error. A row with an empty or `NA` cell gets label 0, and a column with no
+//! name is ignored.
 
 use std::error::Error;
 use std::io::{BufWriter, Write};
@@ -12,25 +13,44 @@ use modeseg::ndarray::Array2;
 use modeseg::sup::{Points, Temperature};
 
 fn read(path: &str) -> Result<Array2<f64>, Box<dyn Error>> {
-    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(path)?;
+    let text = std::fs::read_to_string(path)?;
+    let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
     let header = reader.headers()?.clone();
-    if !header.is_empty()
-        && header.iter().all(|name| name.contains('.') && name.parse::<f64>().is_ok())
+    if header.iter().all(|name| name.parse::<f64>().is_ok())
+        && header.as_slice().contains(['.', '-'])
     {
         return Err("the first line holds numbers, but must name the columns".into());
     }
+    if header.len() == 1 && text.trim().lines().any(|line| line.trim().is_empty()) {
+        return Err("a blank line may or may not be a row: write NA, or remove it".into());
+    }
+    // A column with no name is a row index, or what a trailing comma leaves.
+    let columns: Vec<(usize, &str)> =
+        header.iter().enumerate().filter(|(_, name)| !name.is_empty()).collect();
     let mut values = Vec::new();
     for record in reader.records() {
         let record = record?;
-        for (cell, column) in record.iter().zip(&header) {
+        for (cell, name) in columns.iter().map(|&(column, name)| (&record[column], name)) {
             let line = record.position().map_or(0, csv::Position::line);
             let value = if matches!(cell, "" | "NA") { Ok(f64::NAN) } else { cell.parse() };
-            values.push(value.map_err(|_| {
-                format!("line {line}, column {column:?}: {cell:?} is not a number")
-            })?);
+            values.push(
+                value.map_err(|_| {
+                    format!("line {line}, column {name:?}: {cell:?} is not a number")
+                })?,
+            );
         }
     }
-    Ok(Array2::from_shape_vec((values.len() / header.len().max(1), header.len()), values)?)
+    let data =
+        Array2::from_shape_vec((values.len() / columns.len().max(1), columns.len()), values)?;
+    match data
+        .columns()
+        .into_iter()
+        .zip(columns)
+        .find(|(values, _)| values.iter().all(|value| value.is_nan()))
+    {
+        Some((_, (_, name))) => Err(format!("column {name:?} has no number").into()),
+        None => Ok(data),
+    }
 }
 
 fn run() -> Result<(), Box<dyn Error>> {

@@ -54,25 +54,25 @@ pub(crate) fn decay(x: f32, scale: f32) -> f32 {
     (0..5).fold(root, |power, _| power * power)
 }
 
-/// 2^x to 1 part in 10^13, for `x` up to 1023. It levels off at 2^-512.
+/// 2^x to 1 part in 10^10, for `x` up to 1023. It levels off at 2^-512.
 #[inline(always)]
 pub(crate) fn exp2_f64(x: f64) -> f64 {
-    /// Taylor's series of 2^f.
-    const SERIES: [f64; 12] = {
-        let (mut terms, mut n) = ([1.0; 12], 1);
-        while n < terms.len() {
-            terms[n] = terms[n - 1] * std::f64::consts::LN_2 / n as f64;
-            n += 1;
-        }
-        terms
-    };
+    const C: [f64; 8] = [
+        1.0,
+        0.693_147_180_704_531_5,
+        0.240_226_510_665_612_68,
+        0.055_504_103_659_913_29,
+        0.009_618_038_132_035_342,
+        0.001_333_393_505_570_982_4,
+        1.546_675_632_395_347_5e-4,
+        1.519_615_649_947_803e-5,
+    ];
     let x = at_least(x, -512.0);
     let whole = x + ROUND_F64;
     let f = x - (whole - ROUND_F64);
-    let (f2, c) = (f * f, SERIES);
-    let f4 = f2 * f2;
-    let cubic = |n: usize| (c[n] + f * c[n + 1]) + f2 * (c[n + 2] + f * c[n + 3]);
-    let power = cubic(0) + f4 * (cubic(4) + f4 * cubic(8));
+    let f2 = f * f;
+    let cubic = |n: usize| (C[n] + f * C[n + 1]) + f2 * (C[n + 2] + f * C[n + 3]);
+    let power = cubic(0) + f2 * f2 * cubic(4);
     f64::from_bits(power.to_bits().wrapping_add(whole.to_bits() << 52))
 }
 
@@ -124,7 +124,7 @@ mod tests {
                 (f64::from(cube_root(-exact as f32)) / -exact.cbrt() - 1.0).abs() < 3e-6,
                 "cube root of 2^{x}"
             );
-            assert!((exp2_f64(x.into()) / exact - 1.0).abs() < 1e-13, "exp2_f64({x})");
+            assert!((exp2_f64(x.into()) / exact - 1.0).abs() < 1e-10, "exp2_f64({x})");
             assert!((log2(exact as f32) - x).abs() < 1e-6 * x.abs().max(1.0), "log2 of 2^{x}");
         }
         for x in (0..100_000).map(|step| step as f32 / 100.0) {

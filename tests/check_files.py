@@ -129,6 +129,16 @@ def written_files(folder):
     yield path, np.moveaxis(stack, 1, -1), 0, [3, 0.25, 0.5]
     tifffile.imwrite(path, stack, ome=True, photometric="minisblack", metadata={"axes": "CZYX"})
     yield path, np.moveaxis(stack, 0, -1), 0
+    tifffile.imwrite(path, stack, photometric="minisblack", metadata={"axes": "ZCYX"})
+    yield path, np.moveaxis(stack, 1, -1), 0
+
+    path = folder / "a.nii"
+    header = nibabel.Nifti1Header()
+    header.set_data_shape(stack.shape)
+    header.set_data_dtype("u2")
+    header["vox_offset"], header["scl_slope"] = 416, np.nan
+    path.write_bytes(header.binaryblock.ljust(416, b"\0") + stack.tobytes("F"))
+    yield path, *by_nibabel(path)
 
 
 def check(program, output, path, expected, tolerance, spacing=None):

@@ -253,6 +253,12 @@ fn an_ambiguous_array_needs_a_layout() {
             .succeed("segment stack.npy --layout zyx --mask mask.npy --force")
             .contains(" 4 regions")
     );
+    write_npy(folder.path("scales.npy"), &array![[[0.001, 5e5, 1.5], [0.002, 6e5, 2.5]]]).unwrap();
+    assert!(
+        folder
+            .succeed("segment scales.npy --bands --json")
+            .contains("[[0.001,0.002],[500000.0,600000.0],[1.5,2.5]]")
+    );
     assert!(
         folder
             .succeed("segment stack.npy --layout zyx --nodata 200 --force")

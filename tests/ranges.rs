@@ -102,10 +102,10 @@ fn sparse_fluorescence_shows_its_spots() {
 
 #[test]
 fn a_flat_noisy_frame_is_one_region() {
-    for noise in [0.0, 1.0, 30.0] {
+    for noise in [0.0, 0.3, 1.0, 30.0] {
         let mut gaussian = scene::gaussian(1);
         let frame =
-            Array2::from_shape_simple_fn((150, 150), || (2000.0 + noise * gaussian()) as u16);
+            Array2::from_shape_simple_fn((150, 150), || (2000.5 + noise * gaussian()) as u16);
         for (name, method) in methods() {
             assert_eq!(
                 method.segment(&Raster::grey(&frame).unwrap()).unwrap().count(),

@@ -16,7 +16,9 @@ Timer = Callable[[Array], float]
 """Does some work on an input and returns the seconds that it took."""
 
 MIN_ROUNDS = 3
-SECONDS_PER_ROW = 4.0
+SECONDS_PER_ROW = 3.0
+WARM_UP_SECONDS = 0.1
+"""Quicker work is done twice, and timed the second time."""
 
 
 class Rust:
@@ -44,11 +46,15 @@ def python_timer(
 ) -> Timer:
     """Times `work`, but not `prepare`."""
 
-    def run(data: Array) -> float:
-        prepared = prepare(data)
+    def once(prepared: Array) -> float:
         start = time.perf_counter()
         work(prepared)
         return time.perf_counter() - start
+
+    def run(data: Array) -> float:
+        prepared = prepare(data)
+        seconds = once(prepared)
+        return once(prepared) if seconds < WARM_UP_SECONDS else seconds
 
     return run
 

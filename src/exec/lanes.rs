@@ -185,11 +185,26 @@ fn shuffle<S: Simd, const CHANNELS: usize>(
 pub(crate) fn deinterleave<T: Copy>(simd: Level, channels: usize, pixels: &[T], planes: &mut [T]) {
     #[inline(always)]
     fn split<T: Copy>(channels: usize, pixels: &[T], planes: &mut [T]) {
-        for (channel, plane) in
-            planes.chunks_exact_mut(pixels.len() / channels).enumerate().take(channels)
-        {
-            for (out, pixel) in plane.iter_mut().zip(pixels.chunks_exact(channels)) {
-                *out = pixel[channel];
+        let width = pixels.len() / channels;
+        if channels == 3 {
+            let (first, rest) = planes.split_at_mut(width);
+            let (second, third) = rest.split_at_mut(width);
+            for (((a, b), c), pixel) in
+                first.iter_mut().zip(second).zip(third).zip(pixels.as_chunks::<3>().0)
+            {
+                [*a, *b, *c] = *pixel;
+            }
+            return;
+        }
+        // A few pixels at a time, so that many bands are not read from memory once each.
+        let span = (4096 / channels).max(16);
+        for (start, pixels) in (0..).step_by(span).zip(pixels.chunks(span * channels)) {
+            for channel in 0..channels {
+                for (out, pixel) in
+                    planes[channel * width + start..].iter_mut().zip(pixels.chunks_exact(channels))
+                {
+                    *out = pixel[channel];
+                }
             }
         }
     }

@@ -69,6 +69,10 @@ impl Image {
         raster.with_spacing(&self.spacing[3 - self.shape.len()..])
     }
 
+    pub(super) fn into_bands(self) -> Self {
+        Self { channels: Channels::Bands(self.channels.samples()), ..self }
+    }
+
     /// Along (z, y, x). Headers often hold 0 for "unknown", which is ignored.
     pub(super) fn set_spacing(&mut self, spacing: [f64; 3]) {
         if self.raster().with_spacing(&spacing[3 - self.shape.len()..]).is_ok() {

@@ -4,19 +4,25 @@ use std::io::Read;
 
 use flate2::bufread::MultiGzDecoder;
 use ndarray::{ArrayD, Axis};
-use nifti::{InMemNiftiObject, IntoNdArray, NiftiHeader, NiftiObject, NiftiType};
+use nifti::{InMemNiftiVolume, IntoNdArray, NiftiError, NiftiHeader, NiftiType};
 
 use super::open::Input;
 use super::{Cause, Image, OpenOptions};
 use crate::raster::{Channels, Sample};
+
+/// The header and its extension flag.
+const SMALLEST_OFFSET: u64 = 352;
 
 pub(super) fn read(
     input: &mut dyn Input,
     is_gzipped: bool,
     options: &OpenOptions,
 ) -> Result<Image, Cause> {
-    let header = NiftiHeader::from_reader(from_start(input, is_gzipped)?)
+    let mut header = NiftiHeader::from_reader(from_start(input, is_gzipped)?)
         .map_err(|cause| format!("not a NIfTI-1 file: {cause}"))?;
+    if header.magic.starts_with(b"ni1") {
+        return Err("NIfTI as a pair of .hdr and .img files is not supported".into());
+    }
     let shape: Vec<usize> = header.dim()?.iter().map(|&axis| axis.into()).collect();
     let is_narrow = match header.data_type()? {
         NiftiType::Uint8
@@ -33,7 +39,19 @@ pub(super) fn read(
     };
     options.admit(&shape, shape.iter().skip(3).product(), if is_narrow { 4 } else { 8 })?;
 
-    let volume = InMemNiftiObject::from_reader(from_start(input, is_gzipped)?)?.into_volume();
+    // Writers mark "not scaled" with NaN as well as with 0.
+    (header.scl_slope, header.scl_inter) = [header.scl_slope, header.scl_inter]
+        .map(|factor| if factor.is_finite() { factor } else { 0.0 })
+        .into();
+    let mut file = from_start(input, is_gzipped)?;
+    std::io::copy(
+        &mut file.by_ref().take((header.vox_offset as u64).max(SMALLEST_OFFSET)),
+        &mut std::io::sink(),
+    )?;
+    let volume = InMemNiftiVolume::from_reader(file, &header).map_err(|cause| match cause {
+        NiftiError::IncompatibleLength(..) => "the file ends before its pixels do".into(),
+        cause => Cause::from(cause),
+    })?;
     let mut image = if is_narrow {
         arrange(volume.into_ndarray::<f32>()?)?
     } else {

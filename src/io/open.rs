@@ -22,13 +22,14 @@ pub fn open(path: impl AsRef<Path>) -> Result<Image> {
 pub struct OpenOptions {
     pub(super) layout: Option<Layout>,
     pub(super) single_channel: bool,
+    pub(super) as_bands: bool,
     max_pixels: u64,
 }
 
 impl OpenOptions {
     /// No stated layout, and a limit of 10^9 pixels.
     pub fn new() -> Self {
-        Self { layout: None, single_channel: false, max_pixels: 1_000_000_000 }
+        Self { layout: None, single_channel: false, as_bands: false, max_pixels: 1_000_000_000 }
     }
 
     /// States the axes of files that do not: an .npy, or a grey TIFF whose pages are bands
@@ -40,6 +41,12 @@ impl OpenOptions {
     /// Takes an .npy of three axes for a volume, as suits labels and masks.
     pub fn single_channel(self) -> Self {
         Self { single_channel: true, ..self }
+    }
+
+    /// Takes every sample for a band, whatever the file calls it: three channels are not colour, and
+    /// alpha is a measurement.
+    pub fn bands(self) -> Self {
+        Self { as_bands: true, ..self }
     }
 
     /// Refuses, from its header, a file of more pixels than this or over four times as many samples.
@@ -62,9 +69,10 @@ impl OpenOptions {
     pub fn read(&self, reader: impl Read + Seek, name: impl AsRef<Path>) -> Result<Image> {
         // One damaged file must not end a batch, even if it makes a decoder panic.
         let decoded = catch_unwind(AssertUnwindSafe(|| self.decode(&mut BufReader::new(reader))));
-        decoded
+        let image = decoded
             .unwrap_or_else(|_| Err("the decoder failed on it".into()))
-            .map_err(|cause| Error::file(name.as_ref(), cause))
+            .map_err(|cause| Error::file(name.as_ref(), cause))?;
+        Ok(if self.as_bands { image.into_bands() } else { image })
     }
 
     fn decode(&self, input: &mut dyn Input) -> Result<Image, Cause> {

@@ -47,20 +47,19 @@ fn check(
     distance: impl Distance + Copy,
     max_steps: usize,
 ) {
+    let points = Points::new().radius(1.0).distance(distance).max_steps(max_steps);
+    let quick = points.fit_weighted(&data, masses).unwrap();
     let (labels, positions, steps) = everywhere(|| {
-        let clusters = Points::new()
-            .radius(1.0)
-            .distance(distance)
-            .max_steps(max_steps)
-            .fit_weighted(&data, masses)
-            .unwrap();
+        let clusters = points.clone().tolerances(1e-4, 1e-3).fit_weighted(&data, masses).unwrap();
         (clusters.labels().to_vec(), clusters.positions().to_owned(), clusters.steps())
     });
     let apart = |a: ArrayView1<f64>, b: ArrayView1<f64>| distance.between(&a, &b).unwrap();
     let (expected, expected_steps) = equation_1(data, masses, apart, max_steps);
     assert!((&positions - &expected).iter().all(|error| error.abs() < 1e-5));
     assert_eq!(steps, expected_steps);
+    assert!((&quick.positions() - &expected).iter().all(|error| error.abs() < 2e-4));
     if steps < max_steps {
+        assert_eq!(quick.labels(), labels);
         for (row, own) in expected.rows().into_iter().enumerate() {
             assert!(
                 (0..row).all(|other| (labels[row] == labels[other])
@@ -90,7 +89,7 @@ proptest! {
 
 #[test]
 fn pairs_across_tasks_count_once() {
-    let (data, masses) = scatter(4500, 2, 12.0, 1);
+    let (data, masses) = scatter(7000, 2, 15.0, 1);
     check(data, &masses, L2, 1);
 }
 

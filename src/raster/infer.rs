@@ -11,6 +11,8 @@ const TAIL: usize = 1000;
 const NOISE_SPAN: f64 = 25.0;
 /// The median absolute 2x2 mixed difference of unit Gaussian noise.
 const MIXED_DIFFERENCE_MEDIAN: f64 = 1.349;
+/// Its mean, for noise rounded to whole counts, where that leaves most differences 0.
+const MIXED_DIFFERENCE_MEAN: f64 = 1.0;
 /// About how many pixels the noise is estimated from.
 const NOISE_PIXELS: usize = 1 << 16;
 
@@ -134,11 +136,22 @@ fn noise(raster: &Raster<'_>, shared_by: usize, valid_pixels: usize, simd: Level
             differences[channel / shared_by].extend((1..grid.width()).filter(whole).map(mixed));
         }
     }
-    let median = |mut values: Vec<f64>| match values.len() {
-        0 => 0.0,
-        count => *values.select_nth_unstable_by(count / 2, f64::total_cmp).1,
-    };
-    differences.into_iter().map(|values| median(values) / MIXED_DIFFERENCE_MEDIAN).collect()
+    differences.into_iter().map(deviation).collect()
+}
+
+fn deviation(mut differences: Vec<f64>) -> f64 {
+    let count = differences.len();
+    if count == 0 {
+        return 0.0;
+    }
+    match *differences.select_nth_unstable_by(count / 2, f64::total_cmp).1 {
+        // Noise of under one count has no median, but a mean.
+        0.0 => {
+            differences.iter().map(|difference| difference / count as f64).sum::<f64>()
+                / MIXED_DIFFERENCE_MEAN
+        }
+        median => median / MIXED_DIFFERENCE_MEDIAN,
+    }
 }
 
 fn bulk([mut lowest, mut highest]: [Lowest; 2], count: usize, noise: f64) -> ValueRange {

@@ -9,7 +9,7 @@
 //!
 //! let weights = Exponential.weights(&array![0.0_f64, 2.0, 10.5], 10.0, 2.0)?;
 //! assert_eq!((weights[0], weights[2]), (1.0, 0.0));
-//! assert!((weights[1] - (-1.0_f64).exp()).abs() < 1e-12);
+//! assert!((weights[1] - (-1.0_f64).exp()).abs() < 1e-10);
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 //!
@@ -32,7 +32,7 @@ pub trait Real: Sealed + Float + Debug + Default + Into<f64> + Send + Sync + 'st
     fn of(value: f64) -> Self;
 
     /// e^(-`self` / `scale`) for `self` of 0 or more, with the same bits on every machine and in a
-    /// few vector instructions. It is within 10^-5 for `f32` and 10^-13 for `f64`, and 1 at 0.
+    /// few vector instructions. It is within 10^-5 for `f32` and 10^-10 for `f64`, and 1 at 0.
     fn decay(self, scale: Self) -> Self;
 }
 

@@ -12,7 +12,7 @@ const SIGMA: f32 = 1.3;
 pub(super) const CELLS_PER_BASIN: usize = 80;
 const MIN_SIGMA: f32 = 0.6;
 /// A slice may differ from the next all over, so in a volume cells change sides this many times.
-const VOLUME_ROUNDS: usize = 3;
+const VOLUME_ROUNDS: usize = 2;
 /// Faint dimples, this many cells apart and with this slope, divide flat ground into basins too.
 const DIMPLE_PERIOD: usize = 7;
 const DIMPLE_SLOPE: f32 = 0.02;

@@ -14,21 +14,21 @@ pub(super) type Weights = [f32; TERMS];
 
 /// Fitted to the BSDS500 training images by `tuning.rs`.
 pub(super) const WEIGHTS: Weights = [
-    -3.88,  // a constant, which sets the cut
-    0.26,   // size: large regions move slowly
+    -3.93,  // a constant, which sets the cut
+    0.27,   // size: large regions move slowly
     -0.59,  // the border's length: long borders pull harder
-    0.32,   // its share of the shorter perimeter: enclosed regions are often objects
-    1.69,   // unlike colour histograms
+    0.33,   // its share of the shorter perimeter: enclosed regions are often objects
+    1.65,   // unlike colour histograms
     0.30,   // the same times the size: histograms of large regions are reliable
     1.35,   // unlike texture histograms
-    1.57,   // unlike directions of texture
+    1.56,   // unlike directions of texture
     -0.28,  // the difference in lightness alone, which is often shading
     0.06,   // the difference in hue
-    2.11,   // the edge along the border
-    0.22,   // the same times the size: long edges are rarely chance
-    1.83,   // the broad edge along the border
-    -1.57,  // the clutter around the border
-    -0.69,  // the whole picture's contrast, so that haze changes little
+    2.13,   // the edge along the border
+    0.21,   // the same times the size: long edges are rarely chance
+    1.84,   // the broad edge along the border
+    -1.59,  // the clutter around the border
+    -0.68,  // the whole picture's contrast, so that haze changes little
     -12.00, // one over the size, so that specks go first; not fitted
 ];
 

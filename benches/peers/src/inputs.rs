@@ -16,7 +16,7 @@ pub fn time_form(method: &str, form: &str, rgb: &Array3<u8>) -> Result<f64> {
     };
     let per_sample = |raster: Raster<'_>| {
         let samples = raster.shape().iter().product::<usize>() * raster.channels().count();
-        Ok(time(|| method.segment(&raster))? * rgb.len() as f64 / samples as f64)
+        Ok(time(|| method.segment(&raster.clone()))? * rgb.len() as f64 / samples as f64)
     };
     let (height, width, _) = rgb.dim();
     let with_samples = |count: usize| {

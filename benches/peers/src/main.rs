@@ -18,12 +18,16 @@ use quantette::{ImageRef, Pipeline, QuantizeMethod};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-fn time<T>(work: impl FnOnce() -> modeseg::Result<T>) -> Result<f64> {
-    let start = Instant::now();
-    let result = black_box(work()?);
-    let seconds = start.elapsed().as_secs_f64();
-    drop(result);
-    Ok(seconds)
+/// Quicker work is done twice and timed the second time, like the peers' in `timing.py`.
+const WARM_UP_SECONDS: f64 = 0.1;
+
+fn time<T>(work: impl Fn() -> modeseg::Result<T>) -> Result<f64> {
+    let once = || {
+        let start = Instant::now();
+        let _result = black_box(work()?);
+        Ok(start.elapsed().as_secs_f64())
+    };
+    once().and_then(|seconds| if seconds < WARM_UP_SECONDS { once() } else { Ok(seconds) })
 }
 
 fn quantette(pixels: &Array3<u8>) -> Result<f64> {
@@ -34,7 +38,7 @@ fn quantette(pixels: &Array3<u8>) -> Result<f64> {
         .palette_size(8_u16.try_into()?)
         .ditherer(None)
         .quantize_method(QuantizeMethod::kmeans());
-    time(|| Ok(pipeline.input_image(image).output_srgb8_image()))
+    time(|| Ok(pipeline.clone().input_image(image).output_srgb8_image()))
 }
 
 fn run(work: &str, number: f64, path: &str) -> Result<f64> {

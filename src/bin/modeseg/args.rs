@@ -145,6 +145,9 @@ pub struct RasterArgs {
     /// The axes of a file that does not state them: yx, yxc, cyx, zyx or zyxc
     #[arg(long)]
     pub layout: Option<Layout>,
+    /// Take every sample for a band with its own range, even if the file says RGB or alpha
+    #[arg(long)]
+    pub bands: bool,
     /// The distance between voxels, in place of the file's own
     #[arg(long, num_args = 3, value_names = ["Z", "Y", "X"], action = clap::ArgAction::Set)]
     pub spacing: Option<Vec<f64>>,

@@ -66,7 +66,7 @@ pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
                 Some(None) => "is an input, and is never replaced".to_owned(),
                 Some(Some(other)) if other == job.input => "would be written twice".to_owned(),
                 Some(Some(other)) => format!(
-                    "would be written for both {} and {}; put {{}} in the path, or use separate runs",
+                    "would be written for both {} and {}; each needs its own name and {{}} in the path",
                     other.display(),
                     job.input.display()
                 ),

@@ -93,7 +93,8 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
 
 fn open(input: &Path, args: &RasterArgs) -> modeseg::Result<Image> {
     let options = set(OpenOptions::new(), args.max_pixels, OpenOptions::max_pixels);
-    let image = set(options, args.layout, OpenOptions::layout).open(input)?;
+    let stated = set(options, args.layout, OpenOptions::layout);
+    let image = if args.bands { stated.bands() } else { stated }.open(input)?;
     let Some(mask) = &args.mask else { return Ok(image) };
     image.with_mask(options.single_channel().open(mask)?.to_mask())
 }

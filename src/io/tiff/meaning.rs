@@ -11,7 +11,7 @@ pub(super) fn interpret<A: Sample>(
     pages: &Pages,
     options: &OpenOptions,
 ) -> Result<Image, Cause> {
-    let opaque = pages.alpha.map(|(alpha, is_multiplied)| {
+    let opaque = pages.alpha.filter(|_| !options.as_bands).map(|(alpha, is_multiplied)| {
         for mut pixel in pixels.rows_mut().into_iter().filter(|_| is_multiplied) {
             let opacity = pixel[alpha].into() / full::<A>(pages);
             pixel

@@ -3,7 +3,7 @@
 use ndarray::{Array4, Axis};
 use tiff::decoder::ifd::Value;
 use tiff::decoder::{ChunkType, Decoder};
-use tiff::tags::Tag;
+use tiff::tags::{Tag, Type, ValueBuffer};
 
 use super::hyperstack::Hyperstack;
 use super::patch::Patched;
@@ -22,6 +22,8 @@ pub(super) const FLOAT: u16 = 3;
 
 pub(super) const LZW: u16 = 5;
 const JPEG: u16 = 7;
+
+const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
 
 const OVERVIEW: u32 = 1;
 const MASK: u32 = 4;
@@ -74,7 +76,12 @@ fn number(tags: &mut Tags<'_, '_>, tag: Tag, default: u16) -> Result<u16, Cause>
 }
 
 fn text(tags: &mut Tags<'_, '_>, tag: Tag) -> String {
-    tags.get_tag_ascii_string(tag).unwrap_or_default()
+    // Read as bytes, because descriptions often hold a Latin-1 "µ".
+    let mut bytes = ValueBuffer::empty(Type::ASCII);
+    match tags.image_ifd().find_tag_buf(tag, &mut bytes) {
+        Ok(Some(_)) => String::from_utf8_lossy(bytes.as_bytes()).trim_end_matches('\0').to_owned(),
+        _ => String::new(),
+    }
 }
 
 impl Format {
@@ -95,8 +102,18 @@ impl Format {
 impl Page {
     fn read(tags: &mut Tags<'_, '_>, index: usize) -> Result<Self, Cause> {
         let (format, compression) = (Format::read(tags)?, number(tags, Tag::Compression, 1)?);
-        if format.photometric == YCBCR && compression != JPEG {
-            return Err("TIFF with YCbCr but no JPEG compression is not supported".into());
+        let unsupported = match compression {
+            _ if format.photometric == YCBCR && compression != JPEG => {
+                Some("YCbCr but no JPEG compression")
+            }
+            _ if number(tags, Tag::FillOrder, 1)? == 2 => Some("reversed bit order (FillOrder 2)"),
+            _ if number(tags, IMAGE_DEPTH, 1)? > 1 => Some("a volume in one page (ImageDepth)"),
+            34887 => Some("LERC compression"),
+            34925 => Some("LZMA compression"),
+            _ => None,
+        };
+        if let Some(form) = unsupported {
+            return Err(format!("TIFF with {form} is not supported").into());
         }
         let is_tiled = tags.get_chunk_type() == ChunkType::Tile;
         let lists = if is_tiled {

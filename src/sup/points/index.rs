@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::{f64x8, prelude::*};
+
 use super::cloud::Cloud;
 use crate::sup::kernel::{Distance, length};
 
@@ -14,6 +16,13 @@ const MIDDLE_DEPTH: usize = 40;
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(64))]
 pub(super) struct Lanes(pub [f64; LANES]);
+
+impl Lanes {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> f64x8<S> {
+        f64x8::load_array_ref(simd, &self.0)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Leaf {

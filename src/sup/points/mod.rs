@@ -3,6 +3,7 @@
 mod cloud;
 mod clusters;
 mod index;
+mod near;
 mod pairs;
 mod random;
 mod run;
@@ -117,6 +118,8 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
     ///
     /// The process stops when no coordinate moves by `still`, and no two points within the radius are
     /// farther apart than `joined`. Final points within `joined` of each other are in one cluster.
+    ///
+    /// Setting them also makes centres good to 10^-6 times the radius, in place of 10^-4.
     pub fn tolerances(mut self, still: f64, joined: f64) -> Self {
         self.settings.tolerances = Some([still, joined]);
         self
@@ -232,6 +235,13 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
             .into_iter()
             .try_for_each(|tolerance| check_between("a tolerance", tolerance, 1e-150, LARGEST))?;
 
+        // Fusing points that count as still saves a whole step. Set tolerances ask for precision instead.
+        let met = if tolerances.is_some() {
+            (1e-6 * radius).min(1e-2 * still).min(1e-3 * joined)
+        } else {
+            still
+        };
+
         let mut cloud = start.0.clone();
         let origin = cloud.centre();
         let run = Run {
@@ -241,6 +251,7 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
             temperature,
             still,
             joined,
+            met,
             max_steps: *max_steps,
         };
         let outcome = run.settle(cloud, grouping, exec.part(0.9))?;

@@ -16,6 +16,8 @@ pub(super) struct Run<'a, D, K> {
     pub temperature: &'a Temperature,
     pub still: f64,
     pub joined: f64,
+    /// Points this near are fused.
+    pub met: f64,
     pub max_steps: usize,
 }
 
@@ -33,11 +35,6 @@ pub(super) struct Outcome {
 pub(super) type Grouping<'a> = &'a mut dyn FnMut(usize) -> Vec<Vec<u32>>;
 
 impl<D: Distance, K: Kernel> Run<'_, D, K> {
-    /// Points this near are fused, far below what either tolerance can see.
-    fn met(&self) -> f64 {
-        (1e-6 * self.radius).min(1e-2 * self.still).min(1e-3 * self.joined)
-    }
-
     pub fn settle(
         &self,
         mut cloud: Cloud,
@@ -46,7 +43,7 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
     ) -> Result<Outcome> {
         let mut places: Vec<u32> = (0..cloud.len() as u32).collect();
         let mut fuse = |cloud: &Cloud| {
-            let index = Index::new(cloud, self.met());
+            let index = Index::new(cloud, self.met);
             places.iter_mut().for_each(|place| *place = index.places[*place as usize]);
             index
         };
@@ -100,7 +97,7 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
         for group in groups {
             let mut part = Cloud::new(dimensions);
             group.iter().for_each(|&member| part.push_mean(cloud, &[member]));
-            let index = Index::new(&part, self.met());
+            let index = Index::new(&part, self.met);
             let (after, _) = step.run(&index, exec)?;
             for (&member, &place) in group.iter().zip(&index.places) {
                 moved.coordinates[member as usize * dimensions..][..dimensions]
@@ -109,7 +106,7 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
         }
         // Points that have yet to meet may just have been in different groups.
         let have_yet_to_meet =
-            !self.is_still(cloud, &moved) || step.run(&Index::new(cloud, self.met()), exec)?.1;
+            !self.is_still(cloud, &moved) || step.run(&Index::new(cloud, self.met), exec)?.1;
         Ok((moved, have_yet_to_meet))
     }
 }

@@ -1,4 +1,4 @@
-//! One step of equation 1, and the search for near pairs that it shares with labelling.
+//! One step of equation 1, and the clusters that the final points form.
 
 use std::ops::Range;
 
@@ -6,14 +6,16 @@ use fearless_simd::{f64x8, prelude::*};
 
 use super::cloud::Cloud;
 use super::index::{Index, LANES, Lanes};
+use super::near::Near;
 use crate::error::{Error, Result};
+use crate::exec::lanes::with_channels;
 use crate::exec::{Exec, dispatch};
 use crate::regions::Forest;
 use crate::sup::kernel::{Distance, Kernel};
 
 /// Within a task each weight serves both points. Tasks depend on the points alone, so that sums are
 /// added in one order on any number of threads.
-const MIN_TASK_BLOCKS: usize = 256;
+const MIN_TASK_BLOCKS: usize = 768;
 const MAX_TASKS: usize = 64;
 
 pub(super) struct Step<'a, D, K> {
@@ -28,59 +30,6 @@ pub(super) struct Step<'a, D, K> {
 /// A little more than `radius`, so that exact ties survive scaling and shifting.
 pub(super) fn with_slack(radius: f64) -> f64 {
     radius * (1.0 + 1e-9)
-}
-
-/// The blocks that have a point within a radius of one point, with their distances.
-#[derive(Default)]
-struct Near {
-    blocks: Vec<usize>,
-    lengths: Vec<Lanes>,
-    count: usize,
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, lanes: &Lanes) -> f64x8<S> {
-    f64x8::load_array_ref(simd, &lanes.0)
-}
-
-impl Near {
-    #[inline(always)]
-    fn find<S: Simd>(
-        &mut self,
-        simd: S,
-        distance: &impl Distance,
-        index: &Index,
-        point: &[f64],
-        candidates: &[usize],
-        radius: f64,
-    ) {
-        if self.blocks.len() < candidates.len() {
-            self.blocks.resize(candidates.len(), 0);
-            self.lengths.resize(candidates.len(), Lanes::default());
-        }
-        let mut count = 0;
-        for &block in candidates {
-            let others = &index.blocks[block * (point.len() + 1)..][..point.len()];
-            let mut length = load(simd, &others[0]) - point[0];
-            for total in length.as_mut_slice() {
-                *total = distance.term(*total);
-            }
-            for (other, &own) in others[1..].iter().zip(&point[1..]) {
-                let difference = load(simd, other) - own;
-                for (total, &difference) in
-                    length.as_mut_slice().iter_mut().zip(difference.as_slice())
-                {
-                    *total = distance.combine(*total, distance.term(difference));
-                }
-            }
-            for total in length.as_mut_slice() {
-                *total = distance.finish(*total);
-            }
-            (self.blocks[count], self.lengths[count].0) = (block, length.into());
-            count += usize::from(length.simd_le(radius).any_true());
-        }
-        self.count = count;
-    }
 }
 
 impl<D: Distance, K: Kernel> Step<'_, D, K> {
@@ -131,10 +80,10 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
         sums: &mut [Lanes],
         exec: Exec<'_>,
     ) -> Result<bool> {
-        let (dimensions, reach) = (index.cloud.dimensions, with_slack(self.radius));
+        let reach = with_slack(self.radius);
         let ours = index.leaves[leaves.start].blocks.start..index.leaves[leaves.end - 1].blocks.end;
         let (mut found, mut candidates, mut near, mut have_yet_to_meet) =
-            (Vec::new(), Vec::new(), Near::default(), false);
+            (Vec::new(), Vec::new(), Near::new(self.distance, reach), false);
         for (number, leaf) in leaves.clone().zip(&index.leaves[leaves.clone()]) {
             index.leaves_near(self.distance, leaf, reach, &mut found);
             let unserved = found.iter().filter(|&other| !(leaves.start..number).contains(other));
@@ -151,9 +100,10 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
                     served: leaf.blocks.end..ours.end,
                 };
                 dispatch!(exec.simd(), simd => {
-                    near.find(simd, self.distance, index, index.cloud.point(own), &candidates, reach);
-                    have_yet_to_meet |= self.weigh(simd, &mut near.lengths[..near.count]);
-                    pull.add(simd, &mut near, dimensions, sums);
+
+                    let (blocks, weights) = near.find(simd, self.distance, index, own, &candidates);
+                    have_yet_to_meet |= self.weigh(simd, weights);
+                    pull.add(simd, blocks, weights, sums);
                 });
             }
             exec.check()?;
@@ -167,12 +117,12 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
         let &Self { kernel, radius, temperature, joined, .. } = self;
         let (zero, mut farthest) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
         for value in values {
-            let (length, mut weight) = (load(simd, value), load(simd, value));
+            let is_near = value.load(simd).simd_le(with_slack(radius));
+            let mut weight = value.load(simd).min(radius);
+            farthest = farthest.max(is_near.select(weight, zero));
             for weight in weight.as_mut_slice() {
-                *weight = kernel.weight(crate::math::at_most(*weight, radius), radius, temperature);
+                *weight = kernel.weight(*weight, radius, temperature);
             }
-            let is_near = length.simd_le(with_slack(radius));
-            farthest = farthest.max(is_near.select(length, zero));
             value.0 = is_near.select(weight, zero).into();
         }
         farthest.simd_gt(joined).any_true()
@@ -190,38 +140,73 @@ struct Pull<'a> {
     served: Range<usize>,
 }
 
+/// Axes whose sums are kept in registers together.
+const AXES: usize = 5;
+
 impl Pull<'_> {
     #[inline(always)]
-    fn add<S: Simd>(&self, simd: S, near: &mut Near, dimensions: usize, sums: &mut [Lanes]) {
-        let (blocks, weights, stride) =
-            (&near.blocks[..near.count], &near.lengths[..near.count], dimensions + 1);
-        let (point, mass, others) = (
-            self.index.cloud.point(self.own),
-            self.index.cloud.masses[self.own],
-            &self.index.blocks,
-        );
-        for value in 0..stride {
-            // The total weight is the sum of a difference of 1, which has the same sign both ways.
-            let (own, sign) = point.get(value).map_or((None, mass), |&own| (Some(own), -mass));
-            let mut total = f64x8::splat(simd, 0.0);
-            for (&block, weight) in blocks.iter().zip(weights) {
-                let pull = match own {
-                    Some(own) => {
-                        load(simd, weight) * (load(simd, &others[block * stride + value]) - own)
-                    }
-                    None => load(simd, weight),
-                };
-                total += pull * load(simd, &others[block * stride + dimensions]);
-                if self.served.contains(&block) {
-                    let theirs = &mut sums[(block - self.first_block) * stride + value];
-                    theirs.0 = (load(simd, theirs) + pull * sign).into();
-                }
-            }
-            let [a, b, c, d, e, f, g, h] = total.to_array();
-            sums[self.place.0 * stride + value].0[self.place.1] +=
-                ((a + e) + (c + g)) + ((b + f) + (d + h));
+    fn add<S: Simd>(&self, simd: S, blocks: &[usize], weights: &[Lanes], sums: &mut [Lanes]) {
+        let dimensions = self.index.cloud.dimensions;
+        for first in (0..dimensions).step_by(AXES) {
+            let count = AXES.min(dimensions - first);
+            with_channels!(count, self.add_axes(simd, first, count, blocks, weights, sums));
         }
     }
+
+    /// Adds the differences along `count` axes, and with the first axes the weights too.
+    #[inline(always)]
+    fn add_axes<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        count: usize,
+        blocks: &[usize],
+        weights: &[Lanes],
+        sums: &mut [Lanes],
+    ) {
+        let (&Self { index, own, place, first_block, .. }, served) = (self, self.served.clone());
+        let (dimensions, all, mass) =
+            (index.cloud.dimensions, &index.blocks[..], index.cloud.masses[own]);
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut point, mut totals, mut total_weight) = ([zero; AXES], [zero; AXES], zero);
+        for (point, &value) in point[..count].iter_mut().zip(&index.cloud.point(own)[first..]) {
+            *point = f64x8::splat(simd, value);
+        }
+        // Both rows start at the first axis, and end with the mass or the total weight.
+        let (stride, last) = (dimensions + 1, (dimensions - first).max(count));
+        for (&block, weight) in blocks.iter().zip(weights) {
+            let (others, weight) = (&all[block * stride + first..][..=last], weight.load(simd));
+            let (on_own, on_others, mut differences) =
+                (weight * others[last].load(simd), weight * mass, [zero; AXES]);
+            for axis in 0..count {
+                differences[axis] = others[axis].load(simd) - point[axis];
+                totals[axis] += on_own * differences[axis];
+            }
+            total_weight += on_own;
+            if served.contains(&block) {
+                let theirs = &mut sums[(block - first_block) * stride + first..][..=last];
+                for axis in 0..count {
+                    theirs[axis].0 =
+                        (theirs[axis].load(simd) - on_others * differences[axis]).into();
+                }
+                if first == 0 {
+                    theirs[last].0 = (theirs[last].load(simd) + on_others).into();
+                }
+            }
+        }
+        let ours = &mut sums[place.0 * stride + first..][..=last];
+        for axis in 0..count {
+            ours[axis].0[place.1] += sum_lanes(totals[axis].into());
+        }
+        if first == 0 {
+            ours[last].0[place.1] += sum_lanes(total_weight.into());
+        }
+    }
+}
+
+#[inline(always)]
+fn sum_lanes([a, b, c, d, e, f, g, h]: [f64; LANES]) -> f64 {
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 /// For each of the index's points, the number from 1 of its chain of points within `joined`.
@@ -239,7 +224,8 @@ pub(super) fn components(
     };
     let points_of_block: Vec<Range<usize>> = index.leaves.iter().flat_map(points_of).collect();
     let (mut forest, mut found, mut near) =
-        (Forest::new(index.cloud.len() as u32), Vec::new(), Near::default());
+        (Forest::new(index.cloud.len() as u32), Vec::new(), Near::new(distance, joined));
+
     for (number, leaf) in index.leaves.iter().enumerate() {
         index.leaves_near(distance, leaf, joined, &mut found);
         let candidates: Vec<usize> = found
@@ -248,8 +234,9 @@ pub(super) fn components(
             .flat_map(|&other| index.leaves[other].blocks.clone())
             .collect();
         for own in leaf.points.clone() {
-            dispatch!(exec.simd(), simd => near.find(simd, distance, index, index.cloud.point(own), &candidates, joined));
-            for (&block, lengths) in near.blocks[..near.count].iter().zip(&near.lengths) {
+            let (blocks, lengths) =
+                dispatch!(exec.simd(), simd => near.find(simd, distance, index, own, &candidates));
+            for (&block, lengths) in blocks.iter().zip(&*lengths) {
                 for (other, _) in points_of_block[block]
                     .clone()
                     .zip(lengths.0)

@@ -1,0 +1,82 @@
+//! Finds the blocks that have a point within a radius of one point.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use super::index::{Index, Lanes};
+use crate::exec::lanes::with_channels;
+use crate::sup::kernel::Distance;
+
+pub(super) struct Near {
+    /// The largest total of terms whose distance is within the radius. Testing that, and not the
+    /// distance, spares the search the wait for a square root.
+    limit: f64,
+    blocks: Vec<usize>,
+    lengths: Vec<Lanes>,
+}
+
+impl Near {
+    pub fn new(distance: &impl Distance, radius: f64) -> Self {
+        // Positive floats are ordered like their bits, so this is a bisection.
+        let is_within = |bits: u64| distance.finish(f64::from_bits(bits)) <= radius;
+        let bits = (0..63)
+            .rev()
+            .fold(0, |bits, bit| if is_within(bits | 1 << bit) { bits | 1 << bit } else { bits });
+        Self { limit: f64::from_bits(bits), blocks: Vec::new(), lengths: Vec::new() }
+    }
+
+    /// Those of the `candidates`, each with its points' distances.
+    #[inline(always)]
+    pub fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        distance: &impl Distance,
+        index: &Index,
+        own: usize,
+        candidates: &[usize],
+    ) -> (&[usize], &mut [Lanes]) {
+        if self.blocks.len() < candidates.len() {
+            self.blocks.resize(candidates.len(), 0);
+            self.lengths.resize(candidates.len(), Lanes::default());
+        }
+        let (blocks, lengths, limit) = (
+            &mut self.blocks[..candidates.len()],
+            &mut self.lengths[..candidates.len()],
+            self.limit,
+        );
+        let (point, all, mut count) = (index.cloud.point(own), &index.blocks[..], 0);
+        let dimensions = point.len();
+        with_channels!(
+            dimensions,
+            for &block in candidates {
+                let total = total(
+                    simd,
+                    distance,
+                    &point[..dimensions],
+                    &all[block * (dimensions + 1)..][..dimensions],
+                );
+                let mut length = total;
+                for length in length.as_mut_slice() {
+                    *length = distance.finish(*length);
+                }
+                (blocks[count], lengths[count].0) = (block, length.into());
+                count += usize::from(total.simd_le(limit).any_true());
+            }
+        );
+        (&blocks[..count], &mut lengths[..count])
+    }
+}
+
+#[inline(always)]
+fn total<S: Simd>(simd: S, distance: &impl Distance, point: &[f64], others: &[Lanes]) -> f64x8<S> {
+    let mut total = others[0].load(simd) - point[0];
+    for total in total.as_mut_slice() {
+        *total = distance.term(*total);
+    }
+    for (other, &own) in others[1..].iter().zip(&point[1..]) {
+        let difference = other.load(simd) - own;
+        for (total, &difference) in total.as_mut_slice().iter_mut().zip(difference.as_slice()) {
+            *total = distance.combine(*total, distance.term(difference));
+        }
+    }
+    total
+}
