@@ -1,4 +1,35 @@
 //! Unsupervised image segmentation by mode-seeking clustering.
+//!
+//! ```
+//! use modeseg::{Raster, SupTree, ndarray::Array3};
+//!
+//! let pixels = Array3::from_shape_fn((40, 60, 3), |(_, x, c)| if x / 20 == c { 200_u8 } else { 50 });
+//! let raster = Raster::rgb(&pixels)?;
+//! assert_eq!(modeseg::segment(&raster)?.count(), 3);
+//!
+//! let tree = SupTree::new().hierarchy(&raster)?; // build once, cut often
+//! assert_eq!(tree.cut_to(2)?.count(), 2);
+//! # Ok::<(), modeseg::Error>(())
+//! ```
+//!
+//! A [`Raster`] borrows your pixels, a [`Segmenter`] labels them, and a [`Segmentation`] holds the
+//! result.
+//!
+//! | To find | Use |
+//! |---|---|
+//! | A picture's objects, or any number of regions | [`segment`], [`SupTree`] and [`Hierarchy`] |
+//! | Flat regions under noise, at a contrast that you choose | [`Sup`] |
+//! | Dominant levels and colour classes, fastest of all | [`Mma`] |
+//! | Clusters in a table, without giving their number | [`sup::Points`] |
+//!
+//! Within a version, the same input gives the same result whatever the threads, the strides or the
+//! instruction set.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `rayon` (default) | Threads, in the caller's pool |
+//! | `io` | The `io` module, which reads and writes files |
+//! | `cli` | The `modeseg` command |
 
 #![forbid(unsafe_code)]
 #![cfg_attr(
@@ -31,3 +62,7 @@ pub use crate::raster::{Channels, Raster, Sample, ValueRange};
 pub use crate::regions::{Classes, Hierarchy, Segmentation, Segmenter, Summary};
 pub use crate::sup::Sup;
 pub use crate::tree::{SupTree, segment};
+
+#[cfg(all(doctest, feature = "io"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -46,7 +46,7 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         let data: Array2<f64> = ndarray_npy::read_npy(path)?;
         let temperature =
             if kind == "dynamic" { Temperature::Dynamic } else { Temperature::Static };
-        return time(|| Points::new().radius(number).temperature(temperature).fit(&data));
+        return time(|| Points::new().radius(number).temperature(temperature.clone()).fit(&data));
     }
     if let Some((method, form)) = work.split_once(':') {
         return inputs::time_form(method, form, &ndarray_npy::read_npy(path)?);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::cloud::Cloud;
-use super::index::{Index, LANES, Lanes};
+use super::index::{Index, LANES, Lanes, Leaf};
 use super::near::Near;
 use crate::error::{Error, Result};
 use crate::exec::lanes::with_channels;
@@ -216,11 +216,8 @@ pub(super) fn components(
     joined: f64,
     exec: Exec<'_>,
 ) -> Result<Vec<u32>> {
-    let points_of = |leaf: &super::index::Leaf| {
-        leaf.points.clone().step_by(LANES).map({
-            let end = leaf.points.end;
-            move |start| start..end.min(start + LANES)
-        })
+    let points_of = |&Leaf { points: Range { start, end }, .. }| {
+        (start..end).step_by(LANES).map(move |first| first..end.min(first + LANES))
     };
     let points_of_block: Vec<Range<usize>> = index.leaves.iter().flat_map(points_of).collect();
     let (mut forest, mut found, mut near) =
