@@ -9,6 +9,9 @@ pub(crate) use fearless_simd::{Level, dispatch};
 use crate::control::{Control, Meter};
 use crate::error::Result;
 
+/// A thread gets a further strip for each so many grains of its work.
+const GRAINS_PER_SPARE: usize = 4;
+
 /// The choices that may change the speed of a call, but never its result.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Machine {
@@ -101,10 +104,24 @@ impl Exec<'_> {
         Ok((a?, b?))
     }
 
-    /// Cuts `lines`, each of about `cost` nanoseconds, into one strip per thread.
-    pub fn strips(self, lines: Range<usize>, cost: usize) -> Vec<Range<usize>> {
-        let threads = self.threads(lines.len().saturating_mul(cost));
-        let height = lines.len().div_ceil(threads).max(1);
+    /// Cuts `lines`, each of about `cost` nanoseconds, into strips: one per thread, or up to
+    /// `most_per_thread` if they are large, so that a thread that is done can help another.
+    pub fn strips(
+        self,
+        lines: Range<usize>,
+        cost: usize,
+        most_per_thread: usize,
+    ) -> Vec<Range<usize>> {
+        let cost = lines.len().saturating_mul(cost);
+        let count = match self.threads(cost) {
+            1 => 1,
+            threads => {
+                threads
+                    * (cost / self.machine.grain / threads / GRAINS_PER_SPARE)
+                        .clamp(1, most_per_thread)
+            }
+        };
+        let height = lines.len().div_ceil(count).max(1);
         lines.clone().step_by(height).map(|start| start..lines.end.min(start + height)).collect()
     }
 
@@ -120,7 +137,7 @@ impl Exec<'_> {
         pool::map(tasks, work)
     }
 
-    /// Fills `output`, which has an equal part for each of `lines`, a strip per thread.
+    /// Fills `output`, which has an equal part for each of `lines`, strip by strip.
     pub fn fill<T: Send>(
         self,
         lines: Range<usize>,
@@ -128,7 +145,8 @@ impl Exec<'_> {
         output: &mut [T],
         work: impl Fn(Range<usize>, &mut [T]) -> Result<()> + Sync + Send,
     ) -> Result<()> {
-        self.map(self.share_out(lines, cost, output), |(strip, part)| work(strip, part)).map(drop)
+        self.map(self.share_out(lines, cost, 8, output), |(strip, part)| work(strip, part))
+            .map(drop)
     }
 
     /// The [`strips`](Self::strips) of `lines`, each with its part of `output`.
@@ -136,13 +154,14 @@ impl Exec<'_> {
         self,
         lines: Range<usize>,
         cost: usize,
+        most_per_thread: usize,
         mut output: &mut [T],
     ) -> Vec<(Range<usize>, &mut [T])> {
         let per_line = output.len() / lines.len().max(1);
         let with_part = |strip: Range<usize>| {
             Some((strip.clone(), output.split_off_mut(..strip.len() * per_line)?))
         };
-        self.strips(lines, cost).into_iter().filter_map(with_part).collect()
+        self.strips(lines, cost, most_per_thread).into_iter().filter_map(with_part).collect()
     }
 }
 

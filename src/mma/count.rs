@@ -17,7 +17,7 @@ const WAYS: usize = 4;
 
 pub(super) fn count(raster: &Raster<'_>, exec: Exec<'_>) -> Result<Vec<Histogram>> {
     let ranges = raster.find_ranges(exec.part(0.5))?;
-    let strips = exec.strips(0..raster.grid.lines(), raster.grid.width() * ranges.len() / 3);
+    let strips = exec.strips(0..raster.grid.lines(), raster.grid.width() * ranges.len() / 3, 1);
     let mut parts =
         exec.map(strips, |strip| count_strip(raster, ranges, strip, exec.part(0.5)))?.into_iter();
     let mut whole = parts.next().unwrap_or_default();

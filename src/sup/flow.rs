@@ -90,7 +90,7 @@ impl<'a> Flow<'a> {
             if let Some(step) = done.checked_sub(1) {
                 let before = &self.stages[step];
                 let strips =
-                    exec.share_out(new.clone(), process.line_cost(), &mut rows).into_iter();
+                    exec.share_out(new.clone(), process.line_cost(), 1, &mut rows).into_iter();
                 let tasks =
                     strips.map(|(strip, rows)| (self.sweeps[step].take(), strip, rows)).collect();
                 let mut sweeps = exec.map(tasks, |(sweep, strip, rows)| {
