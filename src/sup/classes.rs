@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2};
 use super::Points;
 use crate::color::{ColorSpace, Yuv};
 use crate::control::Control;
-use crate::error::Result;
+use crate::error::{Result, check_between};
 use crate::exec::Exec;
 use crate::raster::Raster;
 use crate::regions::{Classes, Means, Segmentation};
@@ -34,8 +34,19 @@ const ROUNDING: f32 = 1.0 / 16.0;
 /// [`Error::Shape`](crate::Error::Shape) unless `raster` has the labels' shape, and
 /// [`Error::Parameter`](crate::Error::Parameter) unless `radius` is from 0.001 to 1,000,000.
 pub fn classify(regions: &Segmentation, raster: &Raster<'_>, radius: f64) -> Result<Classes> {
-    crate::error::check_between("radius", radius, 1e-3, 1e6)?;
-    Exec::run(&Control::new(), |exec| {
+    classify_with(regions, raster, radius, &Control::new())
+}
+
+/// [`classify`] under a [`Control`].
+pub fn classify_with(
+    regions: &Segmentation,
+    raster: &Raster<'_>,
+    radius: f64,
+    control: &Control<'_>,
+) -> Result<Classes> {
+    check_between("radius", radius, 1e-3, 1e6)?;
+    Exec::run(control, |whole| {
+        let exec = whole.part(0.1);
         let (runs, channels) = (regions.runs_over(raster, exec)?, raster.channels());
         let means = Means::measure(&runs, raster, exec)?;
         let (gain, step) =
@@ -51,7 +62,8 @@ pub fn classify(regions: &Segmentation, raster: &Raster<'_>, radius: f64) -> Res
 
         let mut areas: Array1<f32> = means.sizes.iter().map(|&size| size as f32).collect();
         areas[0] = 0.0;
-        let clusters = Points::new().radius(radius).fit_weighted(&colors, &areas)?;
+        let clusters =
+            Points::new().radius(radius).fit_on(&colors, Some(&areas), whole.part(0.6))?;
         Classes::from_runs(&runs, clusters.labels(), raster.find_ranges(exec)?, exec)
     })
 }

@@ -12,7 +12,7 @@ mod row;
 mod sweep;
 mod temperature;
 
-pub use self::classes::{CLASS_RADIUS, classify};
+pub use self::classes::{CLASS_RADIUS, classify, classify_with};
 pub use self::image::Sup;
 pub use self::points::{Clusters, PairDistances, Points};
 pub use self::temperature::Temperature;

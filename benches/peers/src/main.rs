@@ -5,7 +5,7 @@
 
 mod inputs;
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
@@ -72,8 +72,8 @@ fn main() -> Result<()> {
             return Err(format!("cannot read the request {line:?}").into());
         };
         let (threads, number): (usize, f64) = (threads.parse()?, number.parse()?);
-        if !pools.contains_key(&threads) {
-            pools.insert(threads, rayon::ThreadPoolBuilder::new().num_threads(threads).build()?);
+        if let Entry::Vacant(pool) = pools.entry(threads) {
+            pool.insert(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?);
         }
         println!("{}", pools[&threads].install(|| run(work, number, path))?);
     }

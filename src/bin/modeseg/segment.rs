@@ -8,7 +8,7 @@ use std::time::Instant;
 use modeseg::io::{Image, OpenOptions, Output};
 use modeseg::mma::Levels;
 use modeseg::ndarray::array;
-use modeseg::sup::{CLASS_RADIUS, classify};
+use modeseg::sup::{CLASS_RADIUS, classify_with};
 use modeseg::{Channels, Error, Raster, Segmentation};
 use serde_json::{Value, json};
 
@@ -79,7 +79,9 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
                 output.write_labels(&levels.classify(&raster)?.labels())?
             }
             (Product::Classes, None) => {
-                output.write_labels(&classify(&regions, &raster, CLASS_RADIUS)?.labels())?
+                let classes =
+                    with_bar(|control| classify_with(&regions, &raster, CLASS_RADIUS, control))?;
+                output.write_labels(&classes.labels())?;
             }
             (Product::Labels, _) => output.write_labels(&regions.labels())?,
         }

@@ -183,6 +183,15 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
         weights: Option<&ArrayRef1<F>>,
         control: &Control<'_>,
     ) -> Result<Clusters<D>> {
+        Exec::run(control, |exec| self.fit_on(data, weights, exec))
+    }
+
+    pub(super) fn fit_on<F: Real>(
+        &self,
+        data: &ArrayRef2<F>,
+        weights: Option<&ArrayRef1<F>>,
+        exec: Exec<'_>,
+    ) -> Result<Clusters<D>> {
         if let Some(weights) = weights {
             check_shape("the weights", weights.shape(), &[data.nrows()])?;
             let mut used =
@@ -196,9 +205,7 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
         let start = Cloud::of_rows(data, |row| weights.map_or(1.0, |weights| weights[row].into()))?;
         let (count, mut random) = (start.0.len(), Random(seed));
         let mut shuffle = |_| random.groups(count, groups);
-        Exec::run(control, |exec| {
-            self.cluster(data.nrows(), start, (groups > 1).then_some(&mut shuffle), exec)
-        })
+        self.cluster(data.nrows(), start, (groups > 1).then_some(&mut shuffle), exec)
     }
 
     /// The distances between the rows of `data`, to choose a radius by.
