@@ -14,21 +14,21 @@ pub(super) type Weights = [f32; TERMS];
 
 /// Fitted to the BSDS500 training images by `tuning.rs`.
 pub(super) const WEIGHTS: Weights = [
-    -3.93,  // a constant, which sets the cut
+    -4.01,  // a constant, which sets the cut
     0.27,   // size: large regions move slowly
-    -0.59,  // the border's length: long borders pull harder
-    0.33,   // its share of the shorter perimeter: enclosed regions are often objects
-    1.65,   // unlike colour histograms
+    -0.57,  // the border's length: long borders pull harder
+    0.32,   // its share of the shorter perimeter: enclosed regions are often objects
+    1.64,   // unlike colour histograms
     0.30,   // the same times the size: histograms of large regions are reliable
-    1.35,   // unlike texture histograms
+    1.37,   // unlike texture histograms
     1.56,   // unlike directions of texture
-    -0.28,  // the difference in lightness alone, which is often shading
+    -0.29,  // the difference in lightness alone, which is often shading
     0.06,   // the difference in hue
     2.13,   // the edge along the border
     0.21,   // the same times the size: long edges are rarely chance
-    1.84,   // the broad edge along the border
-    -1.59,  // the clutter around the border
-    -0.68,  // the whole picture's contrast, so that haze changes little
+    1.86,   // the broad edge along the border
+    -1.58,  // the clutter around the border
+    -0.67,  // the whole picture's contrast, so that haze changes little
     -12.00, // one over the size, so that specks go first; not fitted
 ];
 

@@ -21,7 +21,7 @@ const MIN_PIXELS: f32 = 4.0;
 const BACKGROUND_SHARE: f32 = 0.1;
 const BACKGROUND_CELLS: f32 = 400.0;
 /// Until then the pair costs at least this, so that the spot and the background form first.
-const PENDING_COST: f32 = -2.0;
+const PENDING_COST: f32 = -0.1;
 
 /// Parts of one drawn shape merge before anything else.
 const BLEND_COST: f32 = -20.0;
