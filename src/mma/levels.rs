@@ -156,17 +156,13 @@ impl Levels {
     /// The centroid indices of each region in turn, from its first pixel.
     fn region_colors(&self, runs: &Runs, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Vec<u8>> {
         let (mut lines, mut line) = (self.indices(raster, exec.simd()), Line::default());
-        let (mut colors, mut seen) = (Vec::new(), 0);
+        let (mut colors, mut firsts) =
+            (Vec::new(), runs.first_pixels().into_iter().skip(1).peekable());
         for index in 0..runs.grid.lines() {
             lines(index, &mut line);
-            runs.for_each_run(index, |label, run| {
-                if label > seen {
-                    seen = label;
-                    colors.extend(
-                        (0..self.channels.len()).map(|channel| line.plane(channel)[run.start]),
-                    );
-                }
-            });
+            while let Some((_, x)) = firsts.next_if(|&(first_line, _)| first_line == index) {
+                colors.extend(line.planes().map(|plane| plane[x]));
+            }
             exec.tick(runs.grid.lines())?;
         }
         Ok(colors)

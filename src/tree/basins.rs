@@ -11,8 +11,6 @@ use crate::exec::{Exec, dispatch};
 const SIGMA: f32 = 1.3;
 pub(super) const CELLS_PER_BASIN: usize = 80;
 const MIN_SIGMA: f32 = 0.6;
-/// A slice may differ from the next all over, so in a volume cells change sides this many times.
-const VOLUME_ROUNDS: usize = 2;
 /// Faint dimples, this many cells apart and with this slope, divide flat ground into basins too.
 const DIMPLE_PERIOD: usize = 7;
 const DIMPLE_SLOPE: f32 = 0.02;
@@ -40,7 +38,8 @@ impl Basins {
         add_dimples(&mut heights);
         let (mut basins, floors) =
             Self::at_the_bottom(downhill(&heights, exec.part(0.3))?, heights);
-        for _ in 1..if sketch.grid().depth() > 1 { VOLUME_ROUNDS } else { 1 } {
+        // A slice may differ from the next all over, so in a volume cells change sides twice.
+        if sketch.grid().depth() > 1 {
             basins = basins.sharpened(None, &sketch.colors, exec.part(0.0))?;
         }
         basins.sharpened(Some(&floors), &sketch.colors, exec.part(0.4))
