@@ -122,6 +122,15 @@ def written_files(folder):
     )
     yield path, np.hstack([tile, np.full((16, 16), np.nan)]), 0
 
+    with tifffile.TiffWriter(path) as file:
+        file.write(values[::4, ::4, :3].astype("u1"), subfiletype=1)
+        file.write(values[..., 0].astype("u2"))
+    yield path, values[..., 0], 0
+    side_file = folder / "a.tif.msk"
+    tifffile.imwrite(side_file, 255 * (values[..., 1] > 9).astype("u1"))
+    yield path, without(values[..., 0], values[..., 1] <= 9), 0
+    side_file.unlink()
+
     stack = random.integers(0, 999, (4, 2, 9, 8), dtype="u2")
     tifffile.imwrite(
         path, stack, imagej=True, resolution=(2, 4), metadata={"axes": "ZCYX", "spacing": 3}

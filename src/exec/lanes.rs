@@ -4,6 +4,37 @@ use fearless_simd::{prelude::*, u8x64};
 
 use super::{Level, dispatch};
 
+/// Runs `$body` with `$count` known at compile time if it is small, so that loops over
+/// interleaved channels become vector shuffles.
+macro_rules! with_channels {
+    ($count:ident, $body:expr) => {
+        match $count {
+            1 => {
+                let $count = 1;
+                $body
+            }
+            2 => {
+                let $count = 2;
+                $body
+            }
+            3 => {
+                let $count = 3;
+                $body
+            }
+            4 => {
+                let $count = 4;
+                $body
+            }
+            5 => {
+                let $count = 5;
+                $body
+            }
+            _ => $body,
+        }
+    };
+}
+pub(crate) use with_channels;
+
 /// The vector of up to 16 lanes at `start`, filled up with zeros past the end of `values`.
 #[inline(always)]
 pub(crate) fn load<S: Simd, V: SimdBase<S, Element: Default>>(
@@ -36,18 +67,19 @@ pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element
     }
 }
 
+#[inline(always)]
+fn word<S: Simd>(simd: S, flags: &[impl Copy + Into<u8>; 64]) -> u64 {
+    u8x64::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| flags[lane].into(),
+    )
+    .simd_ne(0)
+    .to_bitmask()
+}
+
 /// Packs 64 flags into each word, the first flag in the lowest bit.
 pub(crate) fn pack<F: Copy + Default + Into<u8>>(simd: Level, flags: &[F], words: &mut [u64]) {
-    #[inline(always)]
-    fn word<S: Simd>(simd: S, flags: &[impl Copy + Into<u8>; 64]) -> u64 {
-        u8x64::from_fn(
-            simd,
-            #[inline(always)]
-            |lane| flags[lane].into(),
-        )
-        .simd_ne(0)
-        .to_bitmask()
-    }
     let (whole, rest) = flags.as_chunks::<64>();
     dispatch!(simd, simd => {
         for (out, flags) in words.iter_mut().zip(whole) {
@@ -74,36 +106,52 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = u32> {
     )
 }
 
-/// Runs `$body` with `$count` known at compile time if it is small, so that loops over
-/// interleaved channels become vector shuffles.
-macro_rules! with_channels {
-    ($count:ident, $body:expr) => {
-        match $count {
-            1 => {
-                let $count = 1;
-                $body
-            }
-            2 => {
-                let $count = 2;
-                $body
-            }
-            3 => {
-                let $count = 3;
-                $body
-            }
-            4 => {
-                let $count = 4;
-                $body
-            }
-            5 => {
-                let $count = 5;
-                $body
-            }
-            _ => $body,
-        }
-    };
+/// Visits the index of each set bit of [`pack`]ed flags.
+#[inline(always)]
+pub(crate) fn for_each_one(words: &[u64], mut visit: impl FnMut(usize)) {
+    for (word, &bits) in words.iter().enumerate() {
+        ones(bits).for_each(|bit| visit(64 * word + bit as usize));
+    }
 }
-pub(crate) use with_channels;
+
+pub(crate) fn all<T: Copy>(simd: Level, values: &[T], test: impl Fn(T) -> bool) -> bool {
+    dispatch!(simd, _ => values.iter().fold(true, |all, &value| all & test(value)))
+}
+
+pub(crate) fn count(simd: Level, flags: &[bool]) -> usize {
+    dispatch!(simd, _ => flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize)
+}
+
+pub(crate) fn map<T: Copy, U>(simd: Level, input: &[T], output: &mut [U], map: impl Fn(T) -> U) {
+    dispatch!(simd, _ => output.iter_mut().zip(input).for_each(|(out, &value)| *out = map(value)));
+}
+
+/// A length, of whole pixels and whole vectors, for a table that has an entry per sample.
+pub(crate) fn period(channels: usize) -> usize {
+    channels * if channels > 64 { 1 } else { 64 * (8 / channels).max(1) }
+}
+
+/// Sets the interleaved samples of the pixels that are not `valid` to `value`.
+pub(crate) fn blank<T: Copy>(
+    simd: Level,
+    channels: usize,
+    valid: &[bool],
+    samples: &mut [T],
+    value: T,
+) {
+    dispatch!(simd, simd => for (valid, samples) in valid.chunks(64).zip(samples.chunks_mut(64 * channels)) {
+        let left_out = match valid.try_into() {
+            Ok(valid) => !word(simd, valid),
+            Err(_) => valid.iter().rev().fold(0, |bits, &valid| bits << 1 | u64::from(!valid)),
+        };
+        match left_out {
+            u64::MAX => samples.fill(value),
+            _ => with_channels!(channels, for x in ones(left_out) {
+                samples[x as usize * channels..][..channels].fill(value);
+            }),
+        }
+    });
+}
 
 /// Sets each output to its index's entry in its channel's table. Channels are interleaved.
 pub(crate) fn look_up<T: Copy>(tables: &[[T; 256]], indices: &[u8], output: &mut [T]) {
@@ -216,6 +264,13 @@ pub(crate) fn interleave<T: Copy>(simd: Level, channels: usize, planes: &[T], pi
     #[inline(always)]
     fn join<T: Copy>(channels: usize, planes: &[T], pixels: &mut [T]) {
         let width = pixels.len() / channels;
+        if channels == 3 {
+            let rows = planes.iter().zip(&planes[width..]).zip(&planes[2 * width..]);
+            for (pixel, ((&a, &b), &c)) in pixels.as_chunks_mut().0.iter_mut().zip(rows) {
+                *pixel = [a, b, c];
+            }
+            return;
+        }
         for (x, pixel) in pixels.chunks_exact_mut(channels).enumerate() {
             for (channel, out) in pixel.iter_mut().enumerate() {
                 *out = planes[channel * width + x];

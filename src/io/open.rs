@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Cause, Image, Layout, nifti, npy, picture, tiff};
 use crate::error::{Error, Result};
@@ -54,7 +54,8 @@ impl OpenOptions {
         Self { max_pixels, ..self }
     }
 
-    /// Reads a file, whose format comes from its content and not its name.
+    /// Reads a file, whose format comes from its content and not its name. If GDAL's `NAME.msk` lies
+    /// beside it, that is its mask.
     ///
     /// # Errors
     /// [`Error::File`] with the cause if it is unreadable, damaged, too large or of a form that no
@@ -62,7 +63,14 @@ impl OpenOptions {
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Image> {
         let path = path.as_ref();
         let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
-        self.read(file, path)
+        let image = self.read(file, path)?;
+
+        let side_file = PathBuf::from([path.as_os_str(), ".msk".as_ref()].join("".as_ref()));
+        if !side_file.is_file() {
+            return Ok(image);
+        }
+        let mask = Self::new().max_pixels(self.max_pixels).open(&side_file)?.to_mask();
+        image.with_mask(mask).map_err(|cause| Error::file(side_file, cause))
     }
 
     /// Like [`open`](Self::open), from the start of `reader`. Errors call it `name`.

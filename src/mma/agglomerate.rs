@@ -55,7 +55,7 @@ pub trait Agglomeration: Debug + Send + Sync {
         let histogram = Histogram::of_values(values)?;
         let singles = threshold::groups(&Leaders::within(0), &histogram);
         let (groups, _) = agglomerate(self, update, &histogram, singles)?;
-        Ok(histogram.membership(values, &groups))
+        histogram.membership(values, &groups)
     }
 }
 

@@ -6,7 +6,7 @@ use super::histogram::{Bin, Histogram};
 use crate::error::Result;
 use crate::exec::lanes::{self, with_channels};
 use crate::exec::{Exec, Level, dispatch};
-use crate::raster::{Raster, Reader, ValueRange};
+use crate::raster::{Pixels, Raster, Reader, ValueRange};
 
 /// Pixels that are counted before looking for new levels: rarely enough to cost nothing, and often
 /// enough that the search for where a level began is short.
@@ -14,6 +14,9 @@ const BLOCK_PIXELS: usize = 4096;
 
 /// Neighbours are often equal, and take turns among this many counters so as not to wait for one.
 const WAYS: usize = 4;
+
+/// A counter per level. The spare ones keep the channels' tables out of each other's cache sets.
+type Ways = [[u32; 256 + 4]; WAYS];
 
 pub(super) fn count(raster: &Raster<'_>, exec: Exec<'_>) -> Result<Vec<Histogram>> {
     let ranges = raster.find_ranges(exec.part(0.5))?;
@@ -53,7 +56,7 @@ struct Counter<'a> {
     raster: &'a Raster<'a>,
     ranges: &'a [ValueRange],
     simd: Level,
-    counts: Vec<[[u32; 256]; WAYS]>,
+    counts: Vec<Ways>,
     /// These pixels were counted at level 0.
     left_out: u32,
     totals: Vec<[u32; 256]>,
@@ -72,7 +75,7 @@ impl<'a> Counter<'a> {
             raster,
             ranges,
             simd,
-            counts: vec![[[0; 256]; WAYS]; channels],
+            counts: vec![[[0; _]; WAYS]; channels],
             left_out: 0,
             totals: vec![[0; 256]; channels],
             bins: vec![Box::new([None; 256]); channels],
@@ -82,11 +85,11 @@ impl<'a> Counter<'a> {
         }
     }
 
-    fn add(&mut self, (samples, valid): (&[u8], Option<&[bool]>)) {
+    fn add(&mut self, Pixels { samples, valid }: Pixels<'_, u8>) {
         let channels = self.counts.len();
         with_channels!(channels, tally(&mut self.counts[..channels], samples));
         if let Some(valid) = valid {
-            self.left_out += dispatch!(self.simd, _ => valid.iter().map(|&valid| u32::from(!valid)).sum::<u32>());
+            self.left_out += (valid.len() - lanes::count(self.simd, valid)) as u32;
         }
     }
 
@@ -107,15 +110,11 @@ impl<'a> Counter<'a> {
 
     /// Records the position and value of a line's wanted samples.
     fn locate(&mut self, line: usize, first_line: usize, reader: &mut dyn Reader) {
-        let (samples, valid) = reader.pixels(line, self.ranges);
+        let Pixels { samples, valid } = reader.pixels(line, self.ranges);
         lanes::look_up_bytes(self.simd, &self.wanted, samples, &mut self.hits);
 
         lanes::pack(self.simd, &self.hits, &mut self.hit_bits);
-        for index in
-            self.hit_bits.iter().enumerate().flat_map(|(word, &bits)| {
-                lanes::ones(bits).map(move |bit| 64 * word + bit as usize)
-            })
-        {
+        lanes::for_each_one(&self.hit_bits, |index| {
             let (x, channel) = (index / self.ranges.len(), index % self.ranges.len());
             let level = usize::from(samples[index]);
             if self.wanted[channel][level] == 1 && valid.is_none_or(|valid| valid[x]) {
@@ -126,7 +125,7 @@ impl<'a> Counter<'a> {
                     .offer(value, range);
                 self.wanted[channel][level] = u8::from(range.excess(value) > 0.0);
             }
-        }
+        });
     }
 
     fn finish(self, lines: usize) -> Vec<Histogram> {
@@ -144,8 +143,18 @@ impl<'a> Counter<'a> {
 }
 
 #[inline(always)]
-fn tally(counts: &mut [[[u32; 256]; WAYS]], samples: &[u8]) {
+fn tally(counts: &mut [Ways], samples: &[u8]) {
     let channels = counts.len();
+    if channels > 2 * WAYS {
+        // The other channels fill the wait, and one counter each stays in cache.
+        for pixel in samples.chunks_exact(channels) {
+            counts
+                .iter_mut()
+                .zip(pixel)
+                .for_each(|(ways, &level)| ways[0][usize::from(level)] += 1);
+        }
+        return;
+    }
     let turns = samples.chunks_exact(WAYS * channels);
     for (index, &level) in turns.remainder().iter().enumerate() {
         counts[index % channels][0][usize::from(level)] += 1;

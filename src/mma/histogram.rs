@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use ndarray::{Array, ArrayRef, Dimension};
+use ndarray::{Array, ArrayRef, CowArray, Dimension, Ix2};
 
 use super::count::count;
 use crate::control::Control;
 use crate::error::{Error, Result, check_not_empty};
-use crate::exec::Exec;
-use crate::math::round_to_byte;
-use crate::raster::{Raster, Sample, ValueRange};
+use crate::exec::{Exec, Machine};
+use crate::raster::{Pixels, Raster, Sample, ValueRange};
 
 /// For each of a channel's 256 levels: how many pixels have it, where it first occurs, and one real
 /// sample value. Samples deeper than 8 bits are binned over their value range.
@@ -59,10 +58,7 @@ impl Histogram {
     /// # Errors
     /// [`Error::Empty`], or [`Error::NoValues`] if every value is left out.
     pub fn of_values<A: Sample, D: Dimension>(values: &ArrayRef<A, D>) -> Result<Self> {
-        check_not_empty(values.shape())?;
-        let width = values.shape().last().copied().unwrap_or(1);
-        let rows = values.to_shape((values.len() / width, width));
-        let rows = rows.map_err(|_| Error::Empty { shape: values.shape().to_vec() })?;
+        let rows = as_rows(values)?;
         let mut histograms = Exec::run(&Control::new(), |exec| count(&Raster::grey(&rows)?, exec))?;
         let histogram = histograms.pop().filter(|histogram| histogram.levels().next().is_some());
         histogram.ok_or(Error::NoValues { what: "the array" })
@@ -129,17 +125,31 @@ impl Histogram {
         &self,
         values: &ArrayRef<A, D>,
         groups: &[Vec<u8>],
-    ) -> Array<u32, D> {
+    ) -> Result<Array<u32, D>> {
         let mut numbers = [0; 256];
         for (number, group) in (1..).zip(groups) {
             group.iter().for_each(|&level| numbers[usize::from(level)] = number);
         }
-        let to_level = self.range.to_level();
-        values.map(|&sample| match sample.into() {
-            value if value.is_finite() => numbers[usize::from(round_to_byte(to_level(value)))],
-            _ => 0,
-        })
+        let (rows, mut members) = (as_rows(values)?, Array::zeros(values.raw_dim()));
+        let raster = Raster::grey(&rows)?;
+        let mut reader = raster.reader(Machine::current().simd);
+        let lines = members.as_slice_mut().unwrap_or_default().chunks_exact_mut(rows.ncols());
+        for (line, members) in lines.enumerate() {
+            let Pixels { samples, valid } = reader.pixels(line, &[self.range]);
+            for (x, (member, &level)) in members.iter_mut().zip(samples).enumerate() {
+                *member =
+                    numbers[usize::from(level)] * u32::from(valid.is_none_or(|valid| valid[x]));
+            }
+        }
+        Ok(members)
     }
+}
+
+fn as_rows<A: Sample, D: Dimension>(values: &ArrayRef<A, D>) -> Result<CowArray<'_, A, Ix2>> {
+    check_not_empty(values.shape())?;
+    let width = values.shape().last().copied().unwrap_or(1);
+    let rows = values.to_shape((values.len() / width, width));
+    Ok(rows.expect("the rows hold as many values"))
 }
 
 impl fmt::Debug for Histogram {

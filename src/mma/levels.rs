@@ -109,13 +109,11 @@ impl Levels {
                 let mut reader = raster.reader(exec.simd());
                 strip.zip(samples.chunks_exact_mut(grid.width() * channels)).try_for_each(
                     |(index, output)| {
-                        let (bins, valid) = reader.pixels(index, &self.ranges);
-                        A::look_up(exec.simd(), &tables, bins, output);
-                        let pixels =
-                            output.chunks_exact_mut(channels).zip(valid.unwrap_or_default());
-                        pixels
-                            .filter(|(_, valid)| !**valid)
-                            .for_each(|(pixel, _)| pixel.fill(blank));
+                        let bins = reader.pixels(index, &self.ranges);
+                        A::look_up(exec.simd(), &tables, bins.samples, output);
+                        if let Some(valid) = bins.valid {
+                            lanes::blank(exec.simd(), channels, valid, output, blank);
+                        }
                         exec.tick(grid.lines())
                     },
                 )

@@ -40,7 +40,7 @@ pub trait Thresholding: Debug + Send + Sync {
         Self: Sized,
     {
         let histogram = Histogram::of_values(values)?;
-        Ok(histogram.membership(values, &groups(self, &histogram)))
+        histogram.membership(values, &groups(self, &histogram))
     }
 }
 

@@ -7,6 +7,7 @@ mod machines;
 mod mma;
 mod points;
 mod promises;
+mod raster;
 mod regions;
 mod sup;
 mod tree;

@@ -57,11 +57,12 @@ impl Channels {
         matches!(self, Self::GreyAlpha | Self::Rgba | Self::Bgra)
     }
 
+    pub(crate) fn is_reversed(self) -> bool {
+        matches!(self, Self::Bgr | Self::Bgra | Self::Bgrx)
+    }
+
     /// Which of a pixel's samples holds `channel`.
     pub(crate) fn sample_of(self, channel: usize) -> usize {
-        match self {
-            Self::Bgr | Self::Bgra | Self::Bgrx => 2 - channel,
-            _ => channel,
-        }
+        if self.is_reversed() { 2 - channel } else { channel }
     }
 }

@@ -1,9 +1,13 @@
 //! Finds value ranges for a raster that declares none.
 
 use super::range::SNAP;
-use super::{Line, Raster, Samples, ValueRange};
+use super::sample::View;
+use super::source::Source;
+use super::tails::Tails;
+use super::{Raster, Sample, Samples, ValueRange};
 use crate::error::Result;
-use crate::exec::{Exec, Level, dispatch};
+use crate::exec::{Exec, Level, lanes};
+use crate::math::round;
 
 /// One value in this many is clipped at each end, so that hot pixels do not set the scale.
 const TAIL: usize = 1000;
@@ -14,126 +18,103 @@ const MIXED_DIFFERENCE_MEDIAN: f64 = 1.349;
 /// Its mean, for noise rounded to whole counts, where that leaves most differences 0.
 const MIXED_DIFFERENCE_MEAN: f64 = 1.0;
 /// About how many pixels the noise is estimated from.
-const NOISE_PIXELS: usize = 1 << 16;
+const NOISE_PIXELS: usize = 1 << 12;
 
-pub(super) fn ranges(raster: &Raster<'_>, exec: Exec<'_>) -> Result<Vec<ValueRange>> {
+pub(super) fn ranges<A: Sample>(
+    raster: &Raster<'_>,
+    view: View<'_, A>,
+    exec: Exec<'_>,
+) -> Result<Vec<ValueRange>> {
     let channels = raster.channels.count();
-    if let Some(range) = eight_bit_range(raster, exec.part(0.2))? {
+    if let Some(range) = eight_bit_range(raster, view, exec.part(0.2))? {
         return Ok(vec![range; channels]);
     }
-    let shared_by = if raster.channels.is_color() { channels } else { 1 };
-    let (tails, valid_pixels) = tails(raster, shared_by, exec.part(0.8))?;
-    let noise = noise(raster, shared_by, valid_pixels, exec.simd());
-    let ranges = tails
-        .into_iter()
-        .zip(noise)
-        .map(|(tails, noise)| bulk(tails, valid_pixels * shared_by, noise));
+    let (groups, shared_by) =
+        if raster.channels.is_color() { (1, channels) } else { (channels, 1) };
+    let wanted = raster.grid.pixels() / TAIL * shared_by + shared_by;
+    let mut tails = Tails::find(raster, view, groups, wanted, exec.part(0.8))?;
+    if tails.valid_pixels == 0 {
+        return Ok(vec![ValueRange::BYTE; channels]);
+    }
+    let rank = (tails.valid_pixels as u64 * shared_by as u64 / TAIL as u64) as usize;
+    let noises = noise(raster, view, groups, tails.valid_pixels, exec.simd());
+    let ranges = noises.into_iter().enumerate().map(|(group, noise)| {
+        let bulk = Some(tails.ends(group, rank)).filter(|(low, high)| low < high);
+        widened(bulk.unwrap_or_else(|| tails.ends(group, 0)), noise)
+    });
     Ok(ranges.flat_map(|range| std::iter::repeat_n(range, shared_by)).collect())
 }
 
 /// The range of 8-bit data in a wider type, if every valid value is one of its 256 levels.
-fn eight_bit_range(raster: &Raster<'_>, exec: Exec<'_>) -> Result<Option<ValueRange>> {
-    let mut candidates = match raster.samples {
-        Samples::U8(_) => return Ok(Some(ValueRange::BYTE)),
-        Samples::I16(_) => return Ok(None),
-        Samples::U16(_) => vec![65_535.0],
-        Samples::U32(_) | Samples::I32(_) => vec![255.0],
-        Samples::F32(_) | Samples::F64(_) => vec![1.0, 255.0],
-    };
-    let (mut reader, mut line) = (raster.reader(exec.simd()), Line::default());
-    for index in 0..raster.grid.lines() {
-        reader.values(index, &mut line);
-        candidates.retain(|&high| are_levels(exec.simd(), &line.samples, 255.0 / high));
-        if candidates.is_empty() {
-            break;
-        }
-        exec.tick(raster.grid.lines())?;
-    }
-    Ok(candidates.first().map(|&high| ValueRange { low: 0.0, high }))
-}
-
-fn are_levels(simd: Level, values: &[f64], gain: f64) -> bool {
-    dispatch!(simd, _ => values.iter().fold(true, |all, value| {
-        let level = (value * gain) as f32;
-        let whole = crate::math::round(level);
-        all & ((level - whole).abs() <= SNAP) & ((whole - 127.5).abs() <= 127.5)
-    }))
-}
-
-/// The lowest of the values seen, exactly, in memory proportional to how many are wanted.
-#[derive(Clone)]
-struct Lowest {
-    wanted: usize,
-    values: Vec<f64>,
-    /// No value at or above this can be among the lowest.
-    bar: f64,
-}
-
-impl Lowest {
-    #[inline(always)]
-    fn offer(&mut self, values: &[f64], valid: &[bool], sign: f64) {
-        for (values, valid) in values.chunks(32).zip(valid.chunks(32)) {
-            let bar = self.bar;
-            let signed = values.iter().zip(valid).map(|(value, &valid)| (sign * value, valid));
-            if signed.clone().fold(false, |any, (value, valid)| any | (valid & (value < bar))) {
-                self.values.extend(
-                    signed.filter(|&(value, valid)| valid && value < bar).map(|(value, _)| value),
-                );
-            }
-        }
-        if self.values.len() > 2 * self.wanted {
-            self.bar = self.nth(self.wanted - 1);
-            self.values.truncate(self.wanted);
-        }
-    }
-
-    fn nth(&mut self, rank: usize) -> f64 {
-        *self.values.select_nth_unstable_by(rank, f64::total_cmp).1
-    }
-}
-
-/// The lowest values and the lowest negated values of each group of channels, and the valid pixels.
-fn tails(
+fn eight_bit_range<A: Sample>(
     raster: &Raster<'_>,
-    shared_by: usize,
+    view: View<'_, A>,
     exec: Exec<'_>,
-) -> Result<(Vec<[Lowest; 2]>, usize)> {
-    let wanted = raster.grid.pixels() * shared_by / TAIL + 1;
-    let empty = Lowest { wanted, values: Vec::new(), bar: f64::INFINITY };
-    let mut tails = vec![[empty.clone(), empty]; raster.channels.count() / shared_by];
-    let mut valid_pixels = 0;
-    let (mut reader, mut line) = (raster.reader(exec.simd()), Line::default());
-    for index in 0..raster.grid.lines() {
-        reader.values(index, &mut line);
-        dispatch!(exec.simd(), _ => {
-            valid_pixels += line.valid.iter().filter(|&&valid| valid).count();
-            for (channel, plane) in line.planes().enumerate() {
-                let [low, high] = &mut tails[channel / shared_by];
-                low.offer(plane, &line.valid, 1.0);
-                high.offer(plane, &line.valid, -1.0);
+) -> Result<Option<ValueRange>> {
+    let highs: &[f64] = match raster.samples {
+        Samples::U8(_) => return Ok(Some(ValueRange::BYTE)),
+        Samples::I16(_) => &[],
+        Samples::U16(_) => &[65_535.0],
+        Samples::U32(_) | Samples::I32(_) => &[255.0],
+        Samples::F32(_) | Samples::F64(_) => &[1.0, 255.0],
+    };
+    let (simd, channels, grid) = (exec.simd(), raster.channels.count(), raster.grid);
+    let fits = |strip, gain: f64| {
+        let (mut source, mut are_levels) =
+            (Source::new(raster, view, simd), vec![true; grid.width() * channels]);
+        for line in strip {
+            lanes::map(simd, source.load(line), &mut are_levels, |sample| {
+                let level = (sample.into() * gain) as f32;
+                ((level - round(level)).abs() <= SNAP) & ((level - 127.5).abs() < 128.0)
+            });
+            let all = |flags: &[bool]| lanes::all(simd, flags, |flag| flag);
+            if !all(&are_levels) {
+                let Some(valid) = source.pixels().valid else { return Ok(false) };
+                lanes::blank(simd, channels, valid, &mut are_levels, true);
+                if !all(&are_levels) {
+                    return Ok(false);
+                }
             }
-        });
-        exec.tick(raster.grid.lines())?;
+            exec.tick(highs.len() * grid.lines())?;
+        }
+        Ok(true)
+    };
+    for &high in highs {
+        let strips = exec.strips(0..grid.lines(), grid.width() * channels / 4, 1);
+        if !exec.map(strips, |strip| fits(strip, 255.0 / high))?.contains(&false) {
+            return Ok(Some(ValueRange { low: 0.0, high }));
+        }
     }
-    Ok((tails, valid_pixels))
+    Ok(None)
 }
 
-/// The standard deviation of each group's noise, from evenly spread pairs of rows.
-fn noise(raster: &Raster<'_>, shared_by: usize, valid_pixels: usize, simd: Level) -> Vec<f64> {
-    let grid = raster.grid;
-    let mut differences = vec![Vec::new(); raster.channels.count() / shared_by];
-    let (mut reader, mut upper, mut lower) =
-        (raster.reader(simd), Line::default(), Line::default());
+/// The standard deviation of each group's noise, from a lattice of 2x2 blocks.
+fn noise<A: Sample>(
+    raster: &Raster<'_>,
+    view: View<'_, A>,
+    groups: usize,
+    valid_pixels: usize,
+    simd: Level,
+) -> Vec<f64> {
+    let (grid, channels) = (raster.grid, raster.channels.count());
+    // Odd, so as not to keep step with JPEG's blocks or a sensor's pattern.
+    let step = (valid_pixels / NOISE_PIXELS).isqrt().saturating_sub(1) | 1;
+    let mut differences = vec![Vec::new(); groups];
+    let [mut upper, mut lower] = [(); 2].map(|()| Source::new(raster, view, simd));
     let pairs = (0..grid.lines()).filter_map(|line| Some((grid.earlier(line)[0]?, line)));
-    for (above, line) in pairs.step_by(valid_pixels / NOISE_PIXELS + 1) {
-        reader.values(above, &mut upper);
-        reader.values(line, &mut lower);
-        let whole = |&x: &usize| {
-            upper.valid[x - 1] && upper.valid[x] && lower.valid[x - 1] && lower.valid[x]
+    for (above, line) in pairs.step_by(step) {
+        upper.load(above);
+        lower.load(line);
+        let rows = [upper.pixels(), lower.pixels()];
+        let is_whole = |&x: &usize| {
+            rows.iter().all(|row| row.valid.is_none_or(|valid| valid[x - 1] && valid[x]))
         };
-        for (channel, (a, b)) in upper.planes().zip(lower.planes()).enumerate() {
-            let mixed = |x: usize| ((a[x] - a[x - 1]) - (b[x] - b[x - 1])).abs();
-            differences[channel / shared_by].extend((1..grid.width()).filter(whole).map(mixed));
+        for x in (1..grid.width()).step_by(step).filter(is_whole) {
+            for (index, group) in (x * channels..).zip((0..groups).cycle().take(channels)) {
+                let [a, b] = rows
+                    .map(|row| row.samples[index].into() - row.samples[index - channels].into());
+                differences[group].push((a - b).abs());
+            }
         }
     }
     differences.into_iter().map(deviation).collect()
@@ -154,13 +135,7 @@ fn deviation(mut differences: Vec<f64>) -> f64 {
     }
 }
 
-fn bulk([mut lowest, mut highest]: [Lowest; 2], count: usize, noise: f64) -> ValueRange {
-    if count == 0 {
-        return ValueRange::BYTE;
-    }
-    let mut ends = |rank| (lowest.nth(rank), -highest.nth(rank));
-    let (low, high) =
-        Some(ends(count / TAIL)).filter(|(low, high)| low < high).unwrap_or_else(|| ends(0));
+fn widened((low, high): (f64, f64), noise: f64) -> ValueRange {
     let high = high.max(low + NOISE_SPAN * noise).min(f64::MAX);
     // Constant data has no scale of its own.
     let widened = [(low, high), (low, low + low.abs().max(1.0)), (0.0, low)];

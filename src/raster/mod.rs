@@ -1,11 +1,16 @@
 //! A borrowed image or volume, with what its numbers mean.
 
 mod channels;
+mod gather;
 mod grid;
 mod infer;
 mod line;
 mod range;
+mod reader;
 mod sample;
+mod scales;
+mod source;
+mod tails;
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -16,10 +21,12 @@ use ndarray::{
 
 pub use self::channels::Channels;
 pub(crate) use self::grid::Grid;
-pub(crate) use self::line::{Line, Reader};
+pub(crate) use self::line::Line;
 pub use self::range::ValueRange;
+pub(crate) use self::reader::Reader;
 pub use self::sample::Sample;
 pub(crate) use self::sample::{Samples, with_view};
+pub(crate) use self::source::Pixels;
 use crate::error::{Error, Result, check_between, check_not_empty, check_shape};
 use crate::exec::{Exec, Machine, lanes};
 
@@ -281,7 +288,7 @@ impl<'a> Raster<'a> {
         if let Some(ranges) = self.declared.as_ref().or(self.inferred.get()) {
             return Ok(ranges);
         }
-        let ranges = infer::ranges(self, exec)?;
+        let ranges = with_view!(self.samples, view => infer::ranges(self, view, exec))?;
         Ok(self.inferred.get_or_init(|| ranges))
     }
 
@@ -302,19 +309,8 @@ impl<'a> Raster<'a> {
         Self { weights: None, ..self.clone() }
     }
 
-    /// The function from a channel's value to its weighted level.
-    #[inline(always)]
-    pub(crate) fn to_level(
-        &self,
-        ranges: &[ValueRange],
-        channel: usize,
-    ) -> impl Fn(f64) -> f32 + use<> {
-        let (to_level, weight) = (
-            ranges[channel].to_level(),
-            self.weights.as_ref().map_or(1.0, |weights| weights[channel]),
-        );
-        #[inline(always)]
-        move |value| weight * to_level(value)
+    pub(crate) fn weight(&self, channel: usize) -> f32 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[channel])
     }
 
     /// The no-data value as a sample, unless that is an integer type that cannot hold it.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use num_traits::{AsPrimitive, Float};
+
 use crate::error::{Error, Result};
 use crate::math::{at_least, at_most, round};
 
@@ -53,15 +55,14 @@ impl ValueRange {
         (0.5 * self.high - 0.5 * self.low) / 127.5
     }
 
+    pub(super) fn scale(self) -> Scale<f64> {
+        Scale { origin: 0.5 * self.low, gain: 2.0 / self.step() }
+    }
+
     /// The function from a value to its level.
-    #[inline(always)]
     pub(crate) fn to_level(self) -> impl Fn(f64) -> f32 + Copy {
-        let (origin, gain) = (0.5 * self.low, 2.0 / self.step());
-        #[inline(always)]
-        move |value| {
-            let level = at_most(at_least(((0.5 * value - origin) * gain) as f32, 0.0), 255.0);
-            if (level - round(level)).abs() <= SNAP { round(level) } else { level }
-        }
+        let scale = self.scale();
+        move |value| snap(scale.clipped_level(value))
     }
 
     /// How far outside the range `value` is.
@@ -74,4 +75,33 @@ impl fmt::Display for ValueRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} to {:?}", self.low, self.high)
     }
+}
+
+/// A range in the form that conversion needs.
+#[derive(Clone, Copy)]
+pub(super) struct Scale<F> {
+    pub origin: F,
+    pub gain: F,
+}
+
+impl<F: Float + From<f32> + AsPrimitive<f32>> Scale<F> {
+    #[inline(always)]
+    pub fn clipped_level(self, value: F) -> f32 {
+        let level = (value * 0.5.into() - self.origin) * self.gain;
+        at_most(at_least(level.as_(), 0.0), 255.0)
+    }
+}
+
+impl Scale<f64> {
+    /// The same in `f32`, which is twice as fast, unless that would shift a level.
+    pub fn narrowed(self) -> Option<Scale<f32>> {
+        let (origin, gain) = (self.origin as f32, self.gain as f32);
+        let shift = (f64::from(origin) - self.origin) * self.gain;
+        (gain.is_normal() && shift.abs() < 0.1 * f64::from(SNAP)).then_some(Scale { origin, gain })
+    }
+}
+
+#[inline(always)]
+pub(super) fn snap(level: f32) -> f32 {
+    if (level - round(level)).abs() <= SNAP { round(level) } else { level }
 }

@@ -20,11 +20,17 @@ pub(crate) type View<'a, A> = ArrayBase<ViewRepr<&'a A>, Ix4, A>;
 pub(crate) trait Stored: AsPrimitive<u8> {
     const NAME: &str;
     const IS_FLOAT: bool;
+    const FITS_F32: bool = size_of::<Self>() < 4 || (Self::IS_FLOAT && size_of::<Self>() == 4);
 
     fn wrap(view: View<'_, Self>) -> Samples<'_>;
 
     /// The nearest value of this type.
     fn nearest(value: f64) -> Self;
+
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        true
+    }
 
     /// The samples themselves, if they are bytes.
     fn as_bytes(_: &[Self]) -> Option<&[u8]> {
@@ -84,8 +90,18 @@ samples! {
     I16(i16) false {}
     U32(u32) false {}
     I32(i32) false {}
-    F32(f32) true {}
-    F64(f64) true {}
+    F32(f32) true {
+        #[inline(always)]
+        fn is_finite(self) -> bool {
+            self.abs() < Self::INFINITY
+        }
+    }
+    F64(f64) true {
+        #[inline(always)]
+        fn is_finite(self) -> bool {
+            self.abs() < Self::INFINITY
+        }
+    }
 }
 
 /// Evaluates `$body` with `$view` bound to the typed view inside `$samples`.

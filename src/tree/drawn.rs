@@ -129,9 +129,8 @@ impl<'a> Drawn<'a> {
         let least_edge = self.tiles_of(a.0)[a.1 / TILE].max(self.tiles_of(b.0)[b.1 / TILE])?;
         let steps = (0..self.ranges.len()).map(|channel| {
             let [a, b] = [a, b].map(|(line, x)| {
-                crate::math::round_to_byte(self.raster.to_level(self.ranges, channel)(
-                    self.raster.value(line, x, channel),
-                ))
+                let level = self.ranges[channel].to_level()(self.raster.value(line, x, channel));
+                crate::math::round_to_byte(self.raster.weight(channel) * level)
             });
             a.abs_diff(b)
         });

@@ -1,7 +1,6 @@
 //! Means of planes by label.
 
-use crate::exec::lanes::{self, ones};
-use crate::exec::{Level, dispatch};
+use crate::exec::{Level, dispatch, lanes};
 
 /// Adds lines of cells to the sums of their labels.
 ///
@@ -55,16 +54,12 @@ impl Sums {
         let (width, values) = (self.labels.len(), self.channels + 1);
         lanes::with_channels!(
             values,
-            for (word, &bits) in self.change_bits.iter().enumerate() {
-                for x in ones(bits).map(|bit| 64 * word + bit as usize) {
-                    for (value, total) in self.totals[self.labels[x] as usize * values..][..values]
-                        .iter_mut()
-                        .enumerate()
-                    {
-                        *total += f64::from(std::mem::take(&mut self.running[value * width + x]));
-                    }
+            lanes::for_each_one(&self.change_bits, |x| {
+                let totals = &mut self.totals[self.labels[x] as usize * values..][..values];
+                for (value, total) in totals.iter_mut().enumerate() {
+                    *total += f64::from(std::mem::take(&mut self.running[value * width + x]));
                 }
-            }
+            })
         );
     }
 

@@ -1,6 +1,6 @@
 //! One photograph in each form of input, timed per sample.
 
-use modeseg::ndarray::{Array2, Array3, Axis, ShapeBuilder};
+use modeseg::ndarray::{Array2, Array3, Array4, Axis, ShapeBuilder};
 use modeseg::{Channels, Mma, Raster, Segmenter, Sup, SupTree};
 
 use crate::{Result, time};
@@ -8,7 +8,7 @@ use crate::{Result, time};
 /// The seconds that `method` takes on `form`, scaled to as many samples as `rgb` has.
 pub fn time_form(method: &str, form: &str, rgb: &Array3<u8>) -> Result<f64> {
     // Windows of 25 and 27 neighbours.
-    let sup = Sup::new().steps(3).window(if form == "volume" { 1 } else { 2 });
+    let sup = Sup::new().steps(3).window(if form.ends_with("volume") { 1 } else { 2 });
     let method: &dyn Segmenter = match method {
         "mma" => &Mma::new(),
         "sup" => &sup,
@@ -40,7 +40,12 @@ pub fn time_form(method: &str, form: &str, rgb: &Array3<u8>) -> Result<f64> {
         "by-columns" => {
             per_sample(Raster::rgb(&Array3::from_shape_fn(rgb.dim().f(), |at| rgb[at]))?)
         }
-        "volume" => {
+        "rgb-volume" => {
+ let shape = (48, height / 4, width / 4, 3);
+ let slices = Array4::from_shape_fn(shape, |(z, y, x, c)| rgb[[y + z, x + z, c]]);
+ per_sample(Raster::volume(&slices, Channels::Rgb)?)
+}
+"grey-volume" => {
             let slices = Array3::from_shape_fn((48, height / 4, width / 4), |(z, y, x)| {
                 rgb[[y + z, x + z, 1]]
             });

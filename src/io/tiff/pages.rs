@@ -143,26 +143,35 @@ impl Page {
 impl Pages {
     pub fn survey(file: &mut Patched<'_>) -> Result<Self, Cause> {
         let tags = &mut Decoder::new(file)?;
-        let (mut images, mut mask, mut index) = (vec![Page::read(tags, 0)?], None, 0);
-        while tags.more_images() {
-            tags.next_image()?;
-            index += 1;
+        let (mut images, mut mask, mut index) = (Vec::<Page>::new(), None, 0);
+        loop {
             match tags.find_tag_unsigned(Tag::NewSubfileType)?.unwrap_or(0) & (OVERVIEW | MASK) {
-                0 if Format::read(tags)? == images[0].format => {
-                    images.push(Page::read(tags, index)?)
-                }
                 0 => {
-                    return Err(format!(
-                        "page {} differs from page 1 in size or type, so they are no volume",
-                        index + 1
-                    )
-                    .into());
+                    let page = Page::read(tags, index)?;
+                    if let Some(first) = images.first().filter(|first| first.format != page.format)
+                    {
+                        let (this, that) = (index + 1, first.index + 1);
+                        return Err(format!("page {this} differs from page {that} in size or type, so they are no volume").into());
+                    }
+                    images.push(page);
                 }
                 MASK if Format::read(tags)?.bits == 1 => mask = Some(Page::read(tags, index)?),
                 _ => {}
             }
+            if !tags.more_images() {
+                break;
+            }
+            tags.next_image()?;
+            index += 1;
         }
-        tags.seek_to_image(0)?;
+        // A file of overviews alone is read as its first, unless the real image is hidden below it.
+        tags.seek_to_image(images.first().map_or(0, |first| first.index))?;
+        if images.is_empty() {
+            if tags.find_tag(Tag::SubIfd)?.is_some() {
+                return Err("TIFF with its image in a sub-directory, as in camera raw files, is not supported".into());
+            }
+            images.push(Page::read(tags, 0)?);
+        }
         let extra: Vec<u16> = tags.find_tag_unsigned_vec(Tag::ExtraSamples)?.unwrap_or_default();
         let alpha = extra.iter().position(|kind| matches!(kind, 1 | 2));
         let resolution = [Tag::YResolution, Tag::XResolution].map(|tag| match tags.get_tag(tag) {
