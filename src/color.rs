@@ -14,6 +14,7 @@
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 
+use std::any::Any;
 use std::fmt::Debug;
 
 use ndarray::{Array, ArrayRef, Dimension};
@@ -27,7 +28,7 @@ use crate::raster::Sample;
 ///
 /// Mark [`encode`](Self::encode) `#[inline]` and keep it free of branches, and it runs on vector
 /// instructions.
-pub trait ColorSpace: Debug + Send + Sync {
+pub trait ColorSpace: Any + Debug + Send + Sync {
     /// Converts one colour from RGB.
     fn encode(&self, rgb: [f32; 3]) -> [f32; 3];
 

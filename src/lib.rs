@@ -29,6 +29,7 @@
 //! |---|---|
 //! | `rayon` (default) | Threads, in the caller's pool |
 //! | `io` | The `io` module, which reads and writes files |
+//! | `serde` | `Serialize` and `Deserialize` for the methods' parameters, [`ValueRange`] and [`mma::Levels`] |
 //! | `cli` | The `modeseg` command |
 
 #![forbid(unsafe_code)]
@@ -50,6 +51,8 @@ pub mod mma;
 mod properties;
 mod raster;
 mod regions;
+#[cfg(feature = "serde")]
+mod stored;
 pub mod sup;
 mod tree;
 
@@ -59,7 +62,10 @@ pub use crate::control::Control;
 pub use crate::error::{Error, Result};
 pub use crate::mma::Mma;
 pub use crate::raster::{Channels, Raster, Sample, ValueRange};
-pub use crate::regions::{Classes, Hierarchy, Segmentation, Segmenter, Summary};
+pub use crate::regions::{
+    Classes, Hierarchy, Measurements, Outlines, Polygon, Region, RegionGraph, Segmentation,
+    Segmenter, Summary,
+};
 pub use crate::sup::Sup;
 pub use crate::tree::{SupTree, segment};
 

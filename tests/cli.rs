@@ -303,3 +303,40 @@ fn a_header_that_claims_too_much_is_refused_under_a_memory_cap() {
     );
     folder.fail("segment scene.npy --max-pixels 100", 1, "the limit is 100");
 }
+
+#[test]
+fn statistics_outlines_and_styles_are_written() {
+    let folder = Folder::new();
+    write_npy(folder.path("<a&\",b>.npy"), &array![[0_u8, 0, 200], [0, 0, 200]]).unwrap();
+    folder.succeed("segment <a&\",b>.npy --spacing 1 2 1 --stats s.csv --outlines o.geojson");
+    let text = |name| std::fs::read_to_string(folder.path(name)).unwrap();
+    assert_eq!(
+        text("s.csv"),
+        "label,area,pixels,perimeter,centroid_y,centroid_x,start_y,start_x,end_y,end_x,\
+         mean_0,variance_0,min_0,max_0,neighbours,border_lengths\n\
+         1,8,4,12,1,0.5,0,0,2,2,0,0,0,0,2,4\n\
+         2,4,2,10,1,2,0,2,2,3,200,0,200,200,1,4\n"
+    );
+    let outlines: Value = serde_json::from_str(&text("o.geojson")).unwrap();
+    assert_eq!(
+        outlines["features"][1]["geometry"]["coordinates"],
+        json!([[[2, 0], [3, 0], [3, 2], [2, 2], [2, 0]]])
+    );
+
+    let top_row = |style: &str| {
+        folder.succeed(&format!("segment <a&\",b>.npy --style {style} --output {style}.png"));
+        folder.labels(&format!("{style}.png")).into_iter().take(3).collect::<Vec<_>>()
+    };
+    assert_eq!((top_row("mean"), top_row("borders")), (vec![0, 0, 200], vec![0, 0, 0xff_e600]));
+    assert!(matches!(top_row("labels")[..], [a, b, c] if a == b && b != c && a != 0));
+
+    write_npy(folder.path("volume.npy"), &Array3::<u8>::zeros((2, 4, 4))).unwrap();
+    folder.fail(
+        "segment volume.npy --layout zyx --labels v.npy --outlines v.svg",
+        1,
+        "slices is 2",
+    );
+    folder.fail("segment scene.npy --stats s.txt", 2, "csv");
+    folder.fail("segment scene.npy --style labels --labels v.npy", 2, "--style needs --output");
+    assert!(!folder.path("v.npy").exists());
+}

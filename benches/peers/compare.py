@@ -1,25 +1,13 @@
 """Prints a Markdown table of modeseg's times beside its peers', on one thread each."""
 
-import os
 import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
+from pictures import DATA, patterns, photographs
+from regions import large, regions
 from sklearn.cluster import MeanShift
 from timing import Array, Rust, Timer, medians, python_timer, row
-
-DATA = Path(os.environ["MODESEG_DATA"])
-
-
-def read(path: Path) -> Array:
-    return np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
-
-
-def photographs() -> dict[str, list[Array]]:
-    small = sorted((DATA / "bsds/images/val").glob("*.jpg"))[::20]
-    large = read(DATA / "large/flower_1920x1080.png")
-    return {"1920x1080": [large], "481x321": [read(path) for path in small]}
 
 
 def floats(image: Array) -> Array:
@@ -78,21 +66,6 @@ def tree(rust: Rust) -> None:
         row("`SupTree`", size, "OpenCV `GraphSegmentation`", one, graph, images)
         row("`SupTree`", size, "OpenCV `hfs`", one, hfs, images)
         row("`SupTree` on two threads", size, "itself on one", two, one, images)
-
-
-def patterns(height: int, width: int) -> dict[str, Array]:
-    photograph = photographs()["1920x1080"][0]
-    y, x, channel = np.ogrid[:height, :width, :3]
-    margins = ((0, height - photograph.shape[0]), (0, width - photograph.shape[1]), (0, 0))
-    pictures = {
-        "photograph": np.pad(photograph, margins, mode="symmetric"),
-        "noise": np.random.default_rng(1).integers(0, 256, (height, width, 3), np.uint8),
-        "ramp": 255 * (x + y) // (height + width) + 0 * channel,
-        "checkerboard of 1": 255 * ((x + y) % 2) + 0 * channel,
-        "checkerboard of 8": 255 * ((x // 8 + y // 8) % 2) + 0 * channel,
-        "dots": 255 * ((x % 4 == 0) & (y % 4 == 0)) + 0 * channel,
-    }
-    return {name: picture.astype(np.uint8) for name, picture in pictures.items()}
 
 
 def per_two_megapixels(timer: Timer, image: Array) -> Timer:
@@ -162,7 +135,9 @@ def points(rust: Rust) -> None:
 
 def inputs(rust: Rust) -> None:
     """A table of its own: the time per sample of each form, over that of u8 RGB."""
-    forms = "u16 f32 f64 grey bgra bands-6 bands-48 masked by-columns volume".split()
+    forms = (
+        "u16 f32 f64 grey bgra bands-6 bands-48 masked by-columns rgb-volume grey-volume".split()
+    )
     print(f"\n| Method | {' | '.join(forms)} |\n|---{'|--:' * len(forms)}|")
     for method in ["mma", "sup", "tree"]:
         timers = [rust.timer(f"{method}:{form}") for form in ["u8", *forms]]
@@ -170,7 +145,9 @@ def inputs(rust: Rust) -> None:
         print(f"| {method} | {' | '.join(f'{time / plain:.1f}' for time in others)} |", flush=True)
 
 
-SUITES = {suite.__name__: suite for suite in [mma, sup, tree, scaling, points, inputs]}
+SUITES = {
+    suite.__name__: suite for suite in [mma, sup, tree, scaling, points, inputs, regions, large]
+}
 
 
 def main() -> None:

@@ -30,15 +30,15 @@ class Rust:
         self.process = subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True)
         self.folder = tempfile.TemporaryDirectory()
 
-    def timer(self, work: str, threads: int = 1, number: float = 0) -> Timer:
-        def run(data: Array) -> float:
-            path = Path(self.folder.name) / "input.npy"
-            np.save(path, np.ascontiguousarray(data))
-            assert self.process.stdin and self.process.stdout
-            print(work, threads, number, path, file=self.process.stdin, flush=True)
-            return float(self.process.stdout.readline())
+    def ask(self, work: str, threads: int, number: float, data: Array) -> list[float]:
+        path = Path(self.folder.name) / "input.npy"
+        np.save(path, np.ascontiguousarray(data))
+        assert self.process.stdin and self.process.stdout
+        print(work, threads, number, path, file=self.process.stdin, flush=True)
+        return [float(figure) for figure in self.process.stdout.readline().split()]
 
-        return run
+    def timer(self, work: str, threads: int = 1, number: float = 0) -> Timer:
+        return lambda data: self.ask(work, threads, number, data)[0]
 
 
 def python_timer(

@@ -1,21 +1,15 @@
 //! Hands arrays to the encoders.
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::Path;
 
-use image::{ExtendedColorType, ImageFormat};
-use ndarray::{Array3, ArrayView4, ArrayViewD, Axis, Slice};
+use image::{EncodableLayout, ExtendedColorType, ImageFormat};
+use ndarray::{Array3, ArrayView4, ArrayViewD, Axis, CowArray, Ix3, Slice};
 use ndarray_npy::{WritableElement, WriteNpyExt};
-use tiff::encoder::colortype::{self, ColorType};
-use tiff::encoder::{Compression, DeflateLevel, TiffEncoder, TiffKind, TiffValue};
-use tiff::tags::ExtraSamples;
 
-use super::Cause;
-use crate::math::round_to_byte;
-use crate::raster::{Grid, Raster, Sample};
-
-pub(super) type Sink<'a> = BufWriter<&'a File>;
+use super::output::Sink;
+use super::tiff::{Description, TiffSample};
+use super::{Cause, Georeference};
+use crate::raster::{Grid, Raster, Sample, Samples, with_view};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
@@ -24,45 +18,19 @@ pub(super) enum Format {
     Picture(ImageFormat),
 }
 
+pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
 impl Format {
     pub fn of(path: &Path) -> Result<Self, Cause> {
         match ImageFormat::from_path(path) {
             Ok(ImageFormat::Tiff) => Ok(Self::Tiff),
             Ok(format) if format.writing_enabled() => Ok(Self::Picture(format)),
-            _ if path
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) =>
-            {
-                Ok(Self::Npy)
-            }
+            _ if has_extension(path, "npy") => Ok(Self::Npy),
             _ => Err("the extension must be .png, .jpg, .bmp, .webp, .tif or .npy".into()),
         }
     }
-}
-
-pub(super) trait Encodable: Sample + WritableElement {
-    fn tiff(sink: &mut Sink<'_>, pages: ArrayView4<'_, Self>, is_color: bool) -> Result<(), Cause>;
-}
-
-macro_rules! encodable {
-    ($($type:ty: $grey:ident $rgb:ident,)*) => {
-        $(impl Encodable for $type {
-            fn tiff(sink: &mut Sink<'_>, pages: ArrayView4<'_, Self>, is_color: bool) -> Result<(), Cause> {
-                if is_color { tiff::<colortype::$rgb>(sink, pages) } else { tiff::<colortype::$grey>(sink, pages) }
-            }
-        })*
-    };
-}
-
-// The encoder has no signed RGB, so such colours are written as three bands.
-encodable! {
-    u8: Gray8 RGB8,
-    u16: Gray16 RGB16,
-    i16: GrayI16 GrayI16,
-    u32: Gray32 RGB32,
-    i32: GrayI32 GrayI32,
-    f32: Gray32Float RGB32Float,
-    f64: Gray64Float RGB64Float,
 }
 
 pub(super) fn labels(
@@ -70,98 +38,107 @@ pub(super) fn labels(
     format: Format,
     labels: ArrayViewD<'_, u32>,
     grid: Grid,
+    place: Option<&Georeference>,
 ) -> Result<(), Cause> {
     let pages = labels.to_shape((grid.depth(), grid.height(), grid.width(), 1))?;
     match format {
         Format::Npy => Ok(labels.write_npy(sink)?),
-        Format::Tiff => u32::tiff(sink, pages.view(), false),
-        Format::Picture(ImageFormat::Png) if grid.depth() == 1 => match labels.iter().max() {
-            Some(&highest) if highest > u16::MAX.into() => Err(format!(
-                "a PNG holds labels up to 65535, but there are {highest}: use .npy or .tif"
-            )
-            .into()),
-            _ => flat(
-                sink,
-                ImageFormat::Png,
-                sheet(pages.view(), |_, label| (label as u16).to_ne_bytes()),
-            ),
-        },
+        Format::Tiff => u32::write_tiff(
+            sink,
+            pages.view(),
+            Description { is_color: false, nodata: place.and(Some(0.0)), place },
+        ),
+        Format::Picture(ImageFormat::Png) if grid.depth() == 1 => {
+            match labels.fold(0, |highest, &label| label.max(highest)) {
+                ..=0xffff => flat(sink, ImageFormat::Png, pages.mapv(|label| label as u16).view()),
+                highest => Err(format!(
+                    "a PNG holds labels up to 65535, but there are {highest}: use .npy or .tif"
+                )
+                .into()),
+            }
+        }
         Format::Picture(_) => Err("labels need .npy or .tif, or .png for a single image".into()),
     }
 }
 
-pub(super) fn picture<A: Encodable>(
+/// `picture` has no samples but its channels.
+pub(super) fn picture(
     sink: &mut Sink<'_>,
     format: Format,
-    picture: ArrayViewD<'_, A>,
-    raster: &Raster<'_>,
+    picture: &Raster<'_>,
+    place: Option<&Georeference>,
 ) -> Result<(), Cause> {
-    let grid = raster.grid;
-    let pages =
-        picture.to_shape((grid.depth(), grid.height(), grid.width(), raster.channels().count()))?;
-    match format {
-        Format::Npy => Ok(picture.write_npy(sink)?),
-        Format::Tiff => A::tiff(sink, pages.view(), raster.channels().is_color()),
-        Format::Picture(format) if A::NAME == "u8" => {
-            flat(sink, format, sheet(pages.view(), |_, sample| [sample.as_()]))
+    fn npy<A: Sample + WritableElement>(
+        sink: &mut Sink<'_>,
+        pages: ArrayView4<'_, A>,
+        shape: Vec<usize>,
+    ) -> Result<(), Cause> {
+        Ok(pages.to_shape(shape)?.write_npy(sink)?)
+    }
+    let (channels, grid) = (picture.channels(), picture.grid);
+    let about = Description { is_color: channels.is_color(), nodata: picture.nodata, place };
+    let is_plain = channels.is_color() || channels.count() == 1;
+    match (format, picture.samples) {
+        (Format::Npy, samples) => {
+            with_view!(samples, view => npy(sink, view, picture.picture_shape()))
         }
-        Format::Picture(ImageFormat::Png) if A::NAME == "u16" => flat(
-            sink,
-            ImageFormat::Png,
-            sheet(pages.view(), |_, sample| (sample.into() as u16).to_ne_bytes()),
-        ),
-        Format::Picture(format) => {
-            let scales: Vec<_> = raster.ranges().iter().map(|range| range.to_level()).collect();
-            flat(
-                sink,
-                format,
-                sheet(pages.view(), |channel, sample| {
-                    [round_to_byte(scales[channel](sample.into()))]
-                }),
-            )
+        (Format::Tiff, samples) => {
+            with_view!(samples, view => TiffSample::write_tiff(sink, view, about))
+        }
+        (Format::Picture(format), Samples::U8(view)) if is_plain => flat(sink, format, view),
+        (Format::Picture(ImageFormat::Png), Samples::U16(view)) if is_plain => {
+            flat(sink, ImageFormat::Png, view)
+        }
+        (Format::Picture(format), _) => {
+            let mut rgb = picture.to_rgb().into_shape_with_order((
+                grid.depth(),
+                grid.height(),
+                grid.width(),
+                3,
+            ))?;
+            rgb.slice_axis_inplace(
+                Axis(3),
+                Slice::from(..if channels.count() == 1 { 1 } else { 3 }),
+            );
+            flat(sink, format, rgb.view())
         }
     }
 }
 
-/// Lays slices out in a near square, as one or three channels of each sample's bytes.
-fn sheet<A: Copy, const BYTES: usize>(
-    pages: ArrayView4<'_, A>,
-    bytes: impl Fn(usize, A) -> [u8; BYTES],
-) -> Array3<[u8; BYTES]> {
+/// Lays slices out in a near square.
+fn sheet<A: Sample>(pages: ArrayView4<'_, A>) -> CowArray<'_, A, Ix3> {
     let (depth, height, width, channels) = pages.dim();
-    let across = (depth - 1).isqrt() + 1;
-    let shape =
-        (depth.div_ceil(across) * height, across * width, if channels == 1 { 1 } else { 3 });
-    let mut sheet = Array3::from_elem(shape, [0; BYTES]);
-    for (z, page) in pages.outer_iter().enumerate() {
-        let mut tile = sheet.view_mut();
-        tile.slice_axis_inplace(
-            Axis(0),
-            Slice::from(z / across * height..(z / across + 1) * height),
-        );
-        tile.slice_axis_inplace(Axis(1), Slice::from(z % across * width..(z % across + 1) * width));
-        for (channel, (mut out, plane)) in
-            tile.axis_iter_mut(Axis(2)).zip(page.axis_iter(Axis(2))).enumerate()
-        {
-            out.zip_mut_with(&plane, |out, &sample| *out = bytes(channel, sample));
-        }
+    if depth == 1 {
+        return pages.remove_axis(Axis(0)).into();
     }
-    sheet
+    let across = (depth - 1).isqrt() + 1;
+    let mut sheet = Array3::default((depth.div_ceil(across) * height, across * width, channels));
+    for (tile, page) in
+        sheet.exact_chunks_mut((height, width, channels)).into_iter().zip(pages.outer_iter())
+    {
+        page.assign_to(tile);
+    }
+    sheet.into()
 }
 
-fn flat<const BYTES: usize>(
+/// Writes one or three channels of `u8` or `u16`.
+fn flat<A: Sample>(
     sink: &mut Sink<'_>,
     format: ImageFormat,
-    sheet: Array3<[u8; BYTES]>,
-) -> Result<(), Cause> {
-    let (height, width, channels) = sheet.dim();
-    let color = match (channels, BYTES) {
+    pages: ArrayView4<'_, A>,
+) -> Result<(), Cause>
+where
+    [A]: EncodableLayout,
+{
+    let sheet = sheet(pages);
+    let ((height, width, channels), samples) = (sheet.dim(), sheet.as_standard_layout());
+    let color = match (channels, size_of::<A>()) {
         (1, 1) => ExtendedColorType::L8,
         (1, _) => ExtendedColorType::L16,
         (_, 1) => ExtendedColorType::Rgb8,
         _ => ExtendedColorType::Rgb16,
     };
-    let bytes = sheet.as_slice().unwrap_or_default().as_flattened();
+    let bytes = EncodableLayout::as_bytes(samples.as_slice().unwrap_or_default());
     Ok(image::write_buffer_with_format(
         sink,
         bytes,
@@ -170,41 +147,4 @@ fn flat<const BYTES: usize>(
         color,
         format,
     )?)
-}
-
-fn tiff<C: ColorType<Inner: Copy>>(
-    sink: &mut Sink<'_>,
-    pages: ArrayView4<'_, C::Inner>,
-) -> Result<(), Cause>
-where
-    [C::Inner]: TiffValue,
-{
-    // Plain TIFF is the more widely read, but its offsets end at 4 GiB.
-    if pages.len() * size_of::<C::Inner>() < 3 << 30 {
-        tiff_pages::<C, _>(TiffEncoder::new(sink)?, pages)
-    } else {
-        tiff_pages::<C, _>(TiffEncoder::new_big(sink)?, pages)
-    }
-}
-
-fn tiff_pages<C: ColorType<Inner: Copy>, K: TiffKind>(
-    encoder: TiffEncoder<&mut Sink<'_>, K>,
-    pages: ArrayView4<'_, C::Inner>,
-) -> Result<(), Cause>
-where
-    [C::Inner]: TiffValue,
-{
-    let (_, height, width, channels) = pages.dim();
-    let mut encoder = encoder.with_compression(Compression::Deflate(DeflateLevel::Fast));
-    for page in pages.outer_iter() {
-        let mut image = encoder.new_image::<C>(width.try_into()?, height.try_into()?)?;
-        if channels > C::BITS_PER_SAMPLE.len() {
-            image.extra_samples(&vec![
-                ExtraSamples::Unspecified;
-                channels - C::BITS_PER_SAMPLE.len()
-            ])?;
-        }
-        image.write_data(page.as_standard_layout().as_slice().unwrap_or_default())?;
-    }
-    Ok(())
 }

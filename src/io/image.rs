@@ -4,6 +4,7 @@ use std::fmt;
 
 use ndarray::{Array4, ArrayD, Axis, Zip};
 
+use super::Georeference;
 use crate::error::{Error, Result, check_shape};
 use crate::raster::{Channels, Line, Raster, Sample, Samples};
 
@@ -31,6 +32,7 @@ pub struct Image {
     mask: Option<ArrayD<bool>>,
     pub(super) nodata: Option<f64>,
     spacing: [f64; 3],
+    pub(super) place: Option<Georeference>,
 }
 
 impl Image {
@@ -47,6 +49,7 @@ impl Image {
             mask: None,
             nodata: None,
             spacing: [1.0; 3],
+            place: None,
         };
         image.try_raster().map(drop)?;
         Ok(image)
@@ -55,6 +58,11 @@ impl Image {
     /// The pixels, with the file's transparency, no-data value and spacing.
     pub fn raster(&self) -> Raster<'_> {
         self.try_raster().expect("checked when the image was made")
+    }
+
+    /// Where a GeoTIFF lies on the map.
+    pub fn georeference(&self) -> Option<&Georeference> {
+        self.place.as_ref()
     }
 
     fn try_raster(&self) -> Result<Raster<'_>> {

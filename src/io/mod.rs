@@ -10,6 +10,7 @@
 //! ```
 
 mod encode;
+mod geo;
 mod image;
 mod layout;
 mod nifti;
@@ -17,8 +18,11 @@ mod npy;
 mod open;
 mod output;
 mod picture;
+mod table;
 mod tiff;
+mod vector;
 
+pub use self::geo::Georeference;
 pub use self::image::Image;
 pub use self::layout::Layout;
 pub use self::open::{OpenOptions, open};

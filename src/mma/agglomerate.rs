@@ -11,6 +11,7 @@
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 
+use std::any::Any;
 use std::fmt::Debug;
 
 use ndarray::{Array, ArrayRef, Dimension};
@@ -26,7 +27,7 @@ use crate::raster::Sample;
 ///
 /// In each round a group joins the earliest one that it [`merges`](Self::merges) with, and then all
 /// centroids are updated. Rounds repeat until nothing merges.
-pub trait Agglomeration: Debug + Send + Sync {
+pub trait Agglomeration: Any + Debug + Send + Sync {
     /// Whether groups with these centroids, rounded to whole levels, merge.
     fn merges(&self, a: u8, b: u8) -> bool;
 
@@ -88,7 +89,7 @@ pub(super) fn agglomerate(
 /// The paper's rule: two centroids merge if their XOR begins with enough zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct XorPrefix {
-    bits: u32,
+    pub(crate) bits: u32,
 }
 
 impl XorPrefix {

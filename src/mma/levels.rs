@@ -16,16 +16,16 @@ use crate::regions::{Classes, Equal, Links, Numbering, Runs};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Levels {
     ranges: Vec<ValueRange>,
-    channels: Vec<Palette>,
+    pub(crate) channels: Vec<Palette>,
 }
 
 /// One channel's centroids.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Palette {
+pub(crate) struct Palette {
     /// Distinct, ascending and in the input's units.
-    centroids: Vec<f64>,
+    pub centroids: Vec<f64>,
     /// Each level's centroid.
-    indices: [u8; 256],
+    pub indices: [u8; 256],
 }
 
 impl Palette {
@@ -57,7 +57,7 @@ impl Palette {
 }
 
 impl Levels {
-    pub(super) fn new(ranges: Vec<ValueRange>, channels: Vec<Palette>) -> Self {
+    pub(crate) fn new(ranges: Vec<ValueRange>, channels: Vec<Palette>) -> Self {
         Self { ranges, channels }
     }
 

@@ -14,7 +14,7 @@ use ndarray::ArrayViewMutD;
 use self::agglomerate::{Agglomeration, XorPrefix};
 pub use self::histogram::Histogram;
 pub use self::levels::Levels;
-use self::levels::Palette;
+pub(crate) use self::levels::Palette;
 use self::modal::{CentroidUpdate, Mode};
 use self::threshold::{Leaders, Thresholding};
 use crate::control::Control;
@@ -45,10 +45,10 @@ use crate::regions::{self, Segmenter, Summary};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Mma {
-    thresholding: Arc<dyn Thresholding>,
-    centroid: Arc<dyn CentroidUpdate>,
-    agglomeration: Arc<dyn Agglomeration>,
-    min_size: usize,
+    pub(crate) thresholding: Arc<dyn Thresholding>,
+    pub(crate) centroid: Arc<dyn CentroidUpdate>,
+    pub(crate) agglomeration: Arc<dyn Agglomeration>,
+    pub(crate) min_size: usize,
 }
 
 impl Mma {
@@ -78,17 +78,17 @@ impl Mma {
     }
 
     /// Replaces the first stage.
-    pub fn thresholding(self, stage: impl Thresholding + 'static) -> Self {
+    pub fn thresholding(self, stage: impl Thresholding) -> Self {
         Self { thresholding: Arc::new(stage), ..self }
     }
 
     /// Replaces the second stage.
-    pub fn centroid(self, stage: impl CentroidUpdate + 'static) -> Self {
+    pub fn centroid(self, stage: impl CentroidUpdate) -> Self {
         Self { centroid: Arc::new(stage), ..self }
     }
 
     /// Replaces the third stage.
-    pub fn agglomeration(self, stage: impl Agglomeration + 'static) -> Self {
+    pub fn agglomeration(self, stage: impl Agglomeration) -> Self {
         Self { agglomeration: Arc::new(stage), ..self }
     }
 

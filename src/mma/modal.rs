@@ -10,6 +10,7 @@
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 
+use std::any::Any;
 use std::cmp::Reverse;
 use std::fmt::Debug;
 
@@ -21,7 +22,7 @@ use crate::raster::Sample;
 
 /// Chooses the level that stands for a group. [`Mma::centroid`](crate::Mma::centroid) takes any
 /// implementation.
-pub trait CentroidUpdate: Debug + Send + Sync {
+pub trait CentroidUpdate: Any + Debug + Send + Sync {
     /// The centroid, from 0 to 255, of a `group`: one or more levels that occur, lowest first.
     fn centroid(&self, histogram: &Histogram, group: &[u8]) -> f64;
 

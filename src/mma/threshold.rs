@@ -12,6 +12,7 @@
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
@@ -23,7 +24,7 @@ use crate::raster::Sample;
 
 /// Forms a channel's first groups. [`Mma::thresholding`](crate::Mma::thresholding) takes any
 /// implementation.
-pub trait Thresholding: Debug + Send + Sync {
+pub trait Thresholding: Any + Debug + Send + Sync {
     /// Gives each level a tag. Levels with equal tags form a group, and the tags of levels that do
     /// not occur are ignored.
     fn tag(&self, histogram: &Histogram) -> [usize; 256];
@@ -70,9 +71,9 @@ pub enum Order {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Leaders {
-    threshold: u8,
-    order: Order,
-    given: Vec<u8>,
+    pub(crate) threshold: u8,
+    pub(crate) order: Order,
+    pub(crate) given: Vec<u8>,
 }
 
 impl Leaders {

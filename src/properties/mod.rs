@@ -6,6 +6,7 @@ mod cases;
 mod machines;
 mod mma;
 mod points;
+mod products;
 mod promises;
 mod raster;
 mod regions;

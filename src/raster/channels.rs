@@ -49,6 +49,16 @@ impl Channels {
         !matches!(self, Self::Grey | Self::GreyAlpha | Self::Bands(_))
     }
 
+    /// The same channels as results hold them.
+    #[cfg(feature = "io")]
+    pub(crate) fn plain(self) -> Self {
+        match self {
+            Self::Bands(_) => self,
+            _ if self.is_color() => Self::Rgb,
+            _ => Self::Grey,
+        }
+    }
+
     pub(crate) fn is_grey(self) -> bool {
         matches!(self, Self::Grey | Self::GreyAlpha)
     }

@@ -12,7 +12,7 @@ use crate::exec::{Level, lanes};
 const BLOCK_LINES: usize = 32;
 const TILE_WIDTH: usize = 128;
 
-pub(super) struct Gather<'a, A> {
+pub(crate) struct Gather<'a, A> {
     view: View<'a, A>,
     grid: Grid,
     simd: Level,

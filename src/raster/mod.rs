@@ -1,6 +1,7 @@
 //! A borrowed image or volume, with what its numbers mean.
 
 mod channels;
+mod export;
 mod gather;
 mod grid;
 mod infer;
@@ -16,19 +17,20 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use ndarray::{
-    ArrayBase, ArrayD, ArrayView, AsArray, Axis, Dimension, Ix2, Ix3, Ix4, ShapeBuilder, ViewRepr,
+    ArrayBase, ArrayView, AsArray, Axis, Dimension, Ix2, Ix3, Ix4, ShapeBuilder, ViewRepr,
 };
 
 pub use self::channels::Channels;
+pub(crate) use self::gather::Gather;
 pub(crate) use self::grid::Grid;
 pub(crate) use self::line::Line;
 pub use self::range::ValueRange;
 pub(crate) use self::reader::Reader;
 pub use self::sample::Sample;
-pub(crate) use self::sample::{Samples, with_view};
+pub(crate) use self::sample::{Samples, View, with_view};
 pub(crate) use self::source::Pixels;
 use crate::error::{Error, Result, check_between, check_not_empty, check_shape};
-use crate::exec::{Exec, Machine, lanes};
+use crate::exec::Exec;
 
 /// A borrowed image or volume: the input of every method.
 ///
@@ -55,7 +57,7 @@ pub struct Raster<'a> {
     pub(crate) grid: Grid,
     channels: Channels,
     mask: Option<ArrayBase<ViewRepr<&'a bool>, Ix3, bool>>,
-    nodata: Option<f64>,
+    pub(crate) nodata: Option<f64>,
     spacing: [f64; 3],
     weights: Option<Vec<f32>>,
     declared: Option<Vec<ValueRange>>,
@@ -266,30 +268,17 @@ impl<'a> Raster<'a> {
         Exec::run_to_end(|exec| self.find_ranges(exec))
     }
 
-    /// A copy of the values, NaN where left out. A channel axis follows unless the raster is grey.
-    pub fn to_array(&self) -> ArrayD<f64> {
-        let (simd, channels) = (Machine::current().simd, self.channels.count());
-        let (mut reader, mut line, mut values) =
-            (self.reader(simd), Line::default(), ArrayD::zeros(self.picture_shape()));
-        for (index, pixels) in values
-            .as_slice_mut()
-            .unwrap_or_default()
-            .chunks_exact_mut(self.grid.width() * channels)
-            .enumerate()
-        {
-            reader.values(index, &mut line);
-            line.fill_left_out(simd, f64::NAN);
-            lanes::interleave(simd, channels, &line.samples, pixels);
-        }
-        values
-    }
-
     pub(crate) fn find_ranges(&self, exec: Exec<'_>) -> Result<&[ValueRange]> {
         if let Some(ranges) = self.declared.as_ref().or(self.inferred.get()) {
             return Ok(ranges);
         }
         let ranges = with_view!(self.samples, view => infer::ranges(self, view, exec))?;
         Ok(self.inferred.get_or_init(|| ranges))
+    }
+
+    /// The spacing along (z, y, x), which is 1 along an axis that the raster lacks.
+    pub(crate) fn spacing_zyx(&self) -> [f64; 3] {
+        self.spacing
     }
 
     /// The spacing along (z, y, x) in steps of the finest axis.

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use ndarray::{ArrayD, ArrayRef, ArrayViewD, Dimension};
 
-use super::{Runs, Segmentation};
+use super::{LabelView, Runs, Segmentation};
 
 use crate::error::Result;
 use crate::exec::Exec;
@@ -26,7 +26,6 @@ use crate::raster::{Grid, ValueRange};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Classes {
-    grid: Grid,
     labels: ArrayD<u32>,
     count: usize,
     ranges: Vec<ValueRange>,
@@ -67,7 +66,7 @@ impl Classes {
             }
             *number = previous.1;
         }
-        Ok(Self { grid, labels: numbers, count: numbering.0.len(), ranges: Vec::new() })
+        Ok(Self { labels: numbers, count: numbering.0.len(), ranges: Vec::new() })
     }
 
     /// From regions and the class of each, already in raster order and with 0 for label 0.
@@ -79,7 +78,7 @@ impl Classes {
     ) -> Result<Self> {
         let labels = runs.to_array(exec, |label| classes[label as usize])?;
         let count = classes.iter().max().map_or(0, |&count| count as usize);
-        Ok(Self { grid: runs.grid, labels, count, ranges: ranges.to_vec() })
+        Ok(Self { labels, count, ranges: ranges.to_vec() })
     }
 
     /// The number of classes, which is the highest label.
@@ -105,7 +104,7 @@ impl Classes {
     /// Makes a region of each connected piece of each class, in time linear in the pixels.
     pub fn connected(&self) -> Segmentation {
         Exec::run_to_end(|exec| {
-            let runs = Runs::of_labels(self.grid, self.as_slice(), exec)?;
+            let runs = LabelView::new(&self.labels)?.pieces(exec)?;
             Segmentation::from_runs(&runs, &self.ranges, exec)
         })
     }

@@ -5,24 +5,25 @@ use std::ops::Range;
 use ndarray::{ArrayD, ArrayViewMutD};
 
 use super::forest::Forest;
-use super::links::{Equal, Links, to_the_left, words};
+use super::links::{Links, to_the_left, words};
 use crate::error::Result;
 use crate::exec::lanes::ones;
 use crate::exec::{Exec, dispatch};
-use crate::raster::{Grid, Line};
+use crate::raster::Grid;
 
 /// Labels as horizontal runs: a bit per pixel for where each run starts, and a label per run.
 ///
-/// Regions are 1 to `count` in raster order of their first pixels. Left-out runs have label 0.
+/// Regions are 1 to `count`, and when connected are in raster order of their first pixels. Left-out
+/// runs have label 0.
 #[derive(Clone)]
 pub(crate) struct Runs {
     pub grid: Grid,
     pub count: u32,
-    starts: Vec<u64>,
+    pub(super) starts: Vec<u64>,
     /// For each line and one more, how many runs come before it.
-    before: Vec<u32>,
+    pub(super) before: Vec<u32>,
     /// Runs are numbered from 1, so a run's number is the count of starts up to its own.
-    labels: Vec<u32>,
+    pub(super) labels: Vec<u32>,
 }
 
 /// Where two runs touch. Their labels may be equal, or 0.
@@ -60,26 +61,13 @@ impl Runs {
         Ok(Self { grid, count, starts, before, labels })
     }
 
-    /// The connected pieces of labels in raster order, of which 0 is left out.
-    pub fn of_labels(grid: Grid, labels: &[u32], exec: Exec<'_>) -> Result<Self> {
-        let load = |index: usize, line: &mut Line<u32>| {
-            line.resize(1, grid.width());
-            line.samples.copy_from_slice(&labels[index * grid.width()..][..grid.width()]);
-            for (valid, &label) in line.valid.iter_mut().zip(&line.samples) {
-                *valid = label != 0;
-            }
-        };
-        let links = Links::of(grid, 1, exec.part(0.5), || Equal::new(exec.simd(), load))?;
-        Self::connect(links, exec.part(0.5))
-    }
-
     #[inline(always)]
-    fn starts(&self, line: usize) -> &[u64] {
+    pub(super) fn starts(&self, line: usize) -> &[u64] {
         &self.starts[line * words(self.grid)..][..words(self.grid)]
     }
 
     #[inline(always)]
-    fn labels(&self, line: usize) -> &[u32] {
+    pub(super) fn labels(&self, line: usize) -> &[u32] {
         &self.labels[self.before[line] as usize + 1..=self.before[line + 1] as usize]
     }
 

@@ -2,11 +2,11 @@
 
 use ndarray::{ArrayD, ArrayViewD};
 
-use super::{Means, Runs, Summary, absorb_small};
+use super::{LabelView, Measurements, Outlines, RegionGraph, Runs, Summary};
 use crate::control::Control;
 use crate::error::{Result, check_shape};
 use crate::exec::Exec;
-use crate::math::round_to_byte;
+
 use crate::raster::{Grid, Raster, ValueRange};
 
 /// Connected regions, labelled 1 to n in raster order of their first pixels. Left-out pixels have
@@ -59,54 +59,45 @@ impl Segmentation {
         self.summary.ranges()
     }
 
-    /// Merges each region of under `min_size` pixels into the neighbour whose mean in `raster` is
-    /// nearest, until only islands are that small. Takes time linear in the pixels.
+    /// Each region's size, place, values and neighbours. `raster` may be another than the one that was
+    /// segmented, such as a second stain. Takes one pass over the pixels.
+    ///
+    /// ```
+    /// use modeseg::{Raster, ndarray::array};
+    ///
+    /// let pixels = array![[0_u8, 0, 255], [0, 255, 255]];
+    /// let raster = Raster::grey(&pixels)?;
+    /// for region in modeseg::segment(&raster)?.measure(&raster)? {
+    ///     assert_eq!((region.area(), region.perimeter()), (3.0, 8.0));
+    /// }
+    /// # Ok::<(), modeseg::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless `raster` has the labels' shape.
-    pub fn absorb_small(&self, raster: &Raster<'_>, min_size: usize) -> Result<Self> {
-        Exec::run(&Control::new(), |exec| {
-            let mut runs = self.runs_over(raster, exec)?;
-            absorb_small(&mut runs, raster, min_size, exec)?;
-            Self::from_runs(&runs, raster.find_ranges(exec)?, exec)
-        })
+    pub fn measure(&self, raster: &Raster<'_>) -> Result<Measurements> {
+        Measurements::of(&self.labels, raster, &Control::new())
     }
 
-    /// A picture of each region in its mean level, from 0 to 255 over the raster's value range.
-    /// A channel axis follows the labels' axes unless the raster is grey. Left-out pixels are 0.
+    /// Which regions touch. Short for [`RegionGraph::of`].
+    pub fn graph(&self) -> RegionGraph {
+        RegionGraph::of(&self.labels, &Control::new()).expect("the labels have a raster's shape")
+    }
+
+    /// A polygon for each region. Short for [`Outlines::of`].
     ///
     /// # Errors
-    /// [`Error::Shape`](crate::Error::Shape) unless `raster` has the labels' shape.
-    pub fn draw_means(&self, raster: &Raster<'_>) -> Result<ArrayD<u8>> {
-        Exec::run(&Control::new(), |exec| {
-            let runs = self.runs_over(raster, exec)?;
-            let means = Means::measure(&runs, &raster.unweighted(), exec)?;
-            let channels = raster.channels().count();
-            let mut picture = ArrayD::zeros(raster.picture_shape());
-            let lines = picture
-                .as_slice_mut()
-                .unwrap_or_default()
-                .chunks_exact_mut(self.grid.width() * channels);
-            for (line, samples) in lines.enumerate() {
-                runs.for_each_run(line, |label, run| {
-                    let color = means
-                        .of(label)
-                        .iter()
-                        .map(|&mean| round_to_byte(mean) * u8::from(label != 0));
-                    for (sample, level) in samples[run.start * channels..run.end * channels]
-                        .iter_mut()
-                        .zip(color.cycle())
-                    {
-                        *sample = level;
-                    }
-                });
-            }
-            Ok(picture)
-        })
+    /// [`Error::Parameter`](crate::Error::Parameter) for a volume.
+    pub fn outlines(&self) -> Result<Outlines> {
+        Outlines::of(&self.labels, &Control::new())
+    }
+
+    pub(super) fn view(&self) -> LabelView<'_> {
+        LabelView::new(&self.labels).expect("the labels have a raster's shape")
     }
 
     pub(crate) fn runs_over(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Runs> {
         check_shape("the raster", raster.shape(), self.grid.shape())?;
-        Runs::of_labels(self.grid, self.as_slice(), exec)
+        self.view().pieces(exec)
     }
 }

@@ -35,20 +35,20 @@ use crate::regions::{self, Segmenter, Summary};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sup<D = L1, K = Exponential> {
-    distance: D,
-    kernel: K,
-    settings: Settings,
+    pub(crate) distance: D,
+    pub(crate) kernel: K,
+    pub(crate) settings: Settings,
 }
 
 #[derive(Clone, Debug)]
-struct Settings {
-    radius: f64,
-    ratio: f64,
-    window: Option<usize>,
-    steps: usize,
-    temperature: Temperature,
-    color: Arc<dyn ColorSpace>,
-    min_size: usize,
+pub(crate) struct Settings {
+    pub radius: f64,
+    pub ratio: f64,
+    pub window: Option<usize>,
+    pub steps: usize,
+    pub temperature: Temperature,
+    pub color: Arc<dyn ColorSpace>,
+    pub min_size: usize,
 }
 
 const IMAGE_WINDOW: usize = 10;
@@ -116,7 +116,7 @@ impl<D: Distance, K: Kernel> Sup<D, K> {
     }
 
     /// Sets the space that RGB rasters are converted to. Grey and bands are never converted.
-    pub fn color(mut self, space: impl ColorSpace + 'static) -> Self {
+    pub fn color(mut self, space: impl ColorSpace) -> Self {
         self.settings.color = Arc::new(space);
         self
     }

@@ -14,5 +14,7 @@ mod temperature;
 
 pub use self::classes::{CLASS_RADIUS, classify, classify_with};
 pub use self::image::Sup;
+#[cfg(feature = "serde")]
+pub(crate) use self::points::Radius;
 pub use self::points::{Clusters, PairDistances, Points};
 pub use self::temperature::Temperature;

@@ -53,8 +53,8 @@ use crate::regions::{Hierarchy, Runs, Segmentation, Segmenter, Summary};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct SupTree {
-    min_size: usize,
-    leaves: usize,
+    pub(crate) min_size: usize,
+    pub(crate) leaves: usize,
 }
 
 /// The fewest cells that describe a region well.

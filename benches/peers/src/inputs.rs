@@ -41,11 +41,11 @@ pub fn time_form(method: &str, form: &str, rgb: &Array3<u8>) -> Result<f64> {
             per_sample(Raster::rgb(&Array3::from_shape_fn(rgb.dim().f(), |at| rgb[at]))?)
         }
         "rgb-volume" => {
- let shape = (48, height / 4, width / 4, 3);
- let slices = Array4::from_shape_fn(shape, |(z, y, x, c)| rgb[[y + z, x + z, c]]);
- per_sample(Raster::volume(&slices, Channels::Rgb)?)
-}
-"grey-volume" => {
+            let shape = (48, height / 4, width / 4, 3);
+            let slices = Array4::from_shape_fn(shape, |(z, y, x, c)| rgb[[y + z, x + z, c]]);
+            per_sample(Raster::volume(&slices, Channels::Rgb)?)
+        }
+        "grey-volume" => {
             let slices = Array3::from_shape_fn((48, height / 4, width / 4), |(z, y, x)| {
                 rgb[[y + z, x + z, 1]]
             });

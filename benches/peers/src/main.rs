@@ -1,18 +1,20 @@
 //! The Rust side of the comparison, driven by `compare.py`.
 //!
 //! Each line of standard input is a work's name, a number of threads, a number for the work to use
-//! and the path of an .npy file. The reply is the seconds that the work took, from data in memory.
+//! and the path of an .npy file. The reply is the seconds that the work took, from data in memory,
+//! and for some works the bytes too.
 
 mod inputs;
+mod large;
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use modeseg::ndarray::{Array2, Array3};
+use modeseg::ndarray::{Array2, Array3, s};
 use modeseg::sup::{Points, Temperature};
-use modeseg::{Mma, Raster, Segmenter, Sup};
+use modeseg::{Control, Measurements, Mma, Outlines, Raster, Segmenter, Sup};
 use quantette::deps::palette::cast::from_component_slice;
 use quantette::{ImageRef, Pipeline, QuantizeMethod};
 
@@ -21,8 +23,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 /// Quicker work is done twice and timed the second time, like the peers' in `timing.py`.
 const WARM_UP_SECONDS: f64 = 0.1;
 
-fn time<T>(work: impl Fn() -> modeseg::Result<T>) -> Result<f64> {
-    let once = || {
+fn time<T>(mut work: impl FnMut() -> modeseg::Result<T>) -> Result<f64> {
+    let mut once = || {
         let start = Instant::now();
         let _result = black_box(work()?);
         Ok(start.elapsed().as_secs_f64())
@@ -41,6 +43,26 @@ fn quantette(pixels: &Array3<u8>) -> Result<f64> {
     time(|| Ok(pipeline.clone().input_image(image).output_srgb8_image()))
 }
 
+/// `data` is red, green, blue and a label.
+fn regions(work: &str, data: &Array3<u32>) -> Result<f64> {
+    let (pixels, labels) = (
+        data.slice(s![.., .., ..3]).mapv(|level| level as u8),
+        data.slice(s![.., .., 3]).to_owned(),
+    );
+    match work {
+        "stats" => time(|| Measurements::of(&labels, &Raster::rgb(&pixels)?, &Control::new())),
+        _ => time(|| Outlines::of(&labels, &Control::new())),
+    }
+}
+
+fn reply(work: &str, number: f64, path: &str) -> Result<String> {
+    let Some(method) = work.strip_prefix("into-") else {
+        return Ok(run(work, number, path)?.to_string());
+    };
+    let [seconds, bytes] = large::run(method, &ndarray_npy::read_npy(path)?)?;
+    Ok(format!("{seconds} {bytes}"))
+}
+
 fn run(work: &str, number: f64, path: &str) -> Result<f64> {
     if let Some(kind) = work.strip_prefix("points-") {
         let data: Array2<f64> = ndarray_npy::read_npy(path)?;
@@ -50,6 +72,9 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
     }
     if let Some((method, form)) = work.split_once(':') {
         return inputs::time_form(method, form, &ndarray_npy::read_npy(path)?);
+    }
+    if let "stats" | "outlines" = work {
+        return regions(work, &ndarray_npy::read_npy(path)?);
     }
     let pixels: Array3<u8> = ndarray_npy::read_npy(path)?;
     let raster = Raster::rgb(&pixels)?;
@@ -75,7 +100,7 @@ fn main() -> Result<()> {
         if let Entry::Vacant(pool) = pools.entry(threads) {
             pool.insert(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?);
         }
-        println!("{}", pools[&threads].install(|| run(work, number, path))?);
+        println!("{}", pools[&threads].install(|| reply(work, number, path))?);
     }
     Ok(())
 }

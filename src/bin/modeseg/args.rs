@@ -159,19 +159,38 @@ pub struct RasterArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Output ({} in a path is the input's name without its extension)")]
 pub struct OutputArgs {
-    /// A picture of the regions in their mean colours; for mma, the posterised image
+    /// A picture of the regions
     #[arg(long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    /// How the picture shows them [default: mean; for mma, the posterised image]
+    #[arg(long, value_enum)]
+    pub style: Option<Style>,
     /// The labels, as .npy, .tif or 16-bit .png
     #[arg(long, value_name = "PATH")]
     pub labels: Option<PathBuf>,
     /// The classes, likewise: mma's colours, or else the regions grouped by their means
     #[arg(long, value_name = "PATH")]
     pub classes: Option<PathBuf>,
+    /// A .csv row per region: its size, place, values and neighbours
+    #[arg(long, value_name = "PATH")]
+    pub stats: Option<PathBuf>,
+    /// A polygon per region, as .svg or .geojson; for a GeoTIFF, GeoJSON is in map coordinates
+    #[arg(long, value_name = "PATH")]
+    pub outlines: Option<PathBuf>,
     /// Print one line of JSON per input
     #[arg(long)]
     pub json: bool,
     /// Replace existing files
     #[arg(long)]
     pub force: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Style {
+    /// Each region in its mean colour
+    Mean,
+    /// Borders over the original
+    Borders,
+    /// A distinct colour for each label
+    Labels,
 }

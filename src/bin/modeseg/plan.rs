@@ -12,6 +12,8 @@ pub enum Product {
     Picture,
     Labels,
     Classes,
+    Stats,
+    Outlines,
 }
 
 impl Product {
@@ -19,6 +21,8 @@ impl Product {
         match self {
             Self::Picture => &["png", "jpg", "jpeg", "bmp", "webp", "tif", "tiff", "npy"],
             Self::Labels | Self::Classes => &["npy", "tif", "tiff", "png"],
+            Self::Stats => &["csv"],
+            Self::Outlines => &["svg", "geojson", "json"],
         }
     }
 }
@@ -79,10 +83,12 @@ pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
 
 fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
     let outputs = &args.outputs;
-    // Labels come first: they alone may not fit their format, and then nothing has been written.
+    // Those that may not fit their format come first, so that nothing has been written by then.
     let options = [
+        (Product::Outlines, &outputs.outlines),
         (Product::Labels, &outputs.labels),
         (Product::Classes, &outputs.classes),
+        (Product::Stats, &outputs.stats),
         (Product::Picture, &outputs.output),
     ];
     let patterns: Vec<_> = options
@@ -98,6 +104,9 @@ fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
                 path.display()
             )));
         }
+    }
+    if outputs.style.is_some() && outputs.output.is_none() && !patterns.is_empty() {
+        return Err(Failure::Usage("--style needs --output".into()));
     }
     Ok(if patterns.is_empty() {
         vec![(Product::Picture, Path::new("{}.segments.png"))]

@@ -7,13 +7,13 @@ use std::time::Instant;
 
 use modeseg::io::{Image, OpenOptions, Output};
 use modeseg::mma::Levels;
-use modeseg::ndarray::array;
+use modeseg::ndarray::{ArrayD, array};
 use modeseg::sup::{CLASS_RADIUS, classify_with};
 use modeseg::{Channels, Error, Raster, Segmentation};
 use serde_json::{Value, json};
 
 use crate::Failure;
-use crate::args::{RasterArgs, SegmentArgs};
+use crate::args::{RasterArgs, SegmentArgs, Style};
 use crate::method::{Method, set};
 use crate::plan::{self, Job, Product};
 use crate::progress::with_bar;
@@ -57,40 +57,66 @@ pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
 fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Result<String> {
     let image = open(job.input, &args.raster)?;
     let raster = describe(image.raster(), &args.raster)?;
+    if job.outputs.iter().any(|(product, _)| *product == Product::Outlines)
+        && let [slices @ (2..), _, _] = raster.shape()
+    {
+        return Err(Error::parameter("the number of slices", slices, "1 for --outlines"));
+    }
     let start = Instant::now();
     let regions =
         with_bar(|control| method.segment(&raster, args.method.regions.map(usize::from), control))?;
     let seconds = start.elapsed().as_secs_f64();
+    let is_posterized = args.outputs.style.is_none() && args.method.regions.is_none();
+    let needs_levels = args.outputs.json
+        || job
+            .outputs
+            .iter()
+            .any(|(product, _)| matches!(product, Product::Picture | Product::Classes));
     let levels = match method {
-        Method::Mma(mma) => Some(mma.fit(&raster)?),
-        Method::Tree(_) | Method::Sup(_) => None,
+        Method::Mma(mma) if needs_levels => Some(mma.fit(&raster)?),
+        _ => None,
     };
 
     for (product, path) in &job.outputs {
-        let output = Output::new(path).overwrite(args.outputs.force);
+        let output =
+            Output::new(path).overwrite(args.outputs.force).georeference(image.georeference());
         match (product, &levels) {
-            (Product::Picture, Some(levels)) if args.method.regions.is_none() => {
-                output.write_posterized(levels, &raster)?
+            (Product::Picture, Some(levels)) if is_posterized => {
+                output.write_posterized(levels, &raster)
             }
             (Product::Picture, _) => {
-                output.write_picture(&regions.draw_means(&raster)?, &raster)?
+                output.write_picture(&draw(&regions, &raster, args.outputs.style)?, &raster)
             }
             (Product::Classes, Some(levels)) => {
-                output.write_labels(&levels.classify(&raster)?.labels())?
+                output.write_labels(&levels.classify(&raster)?.labels())
             }
             (Product::Classes, None) => {
                 let classes =
                     with_bar(|control| classify_with(&regions, &raster, CLASS_RADIUS, control))?;
-                output.write_labels(&classes.labels())?;
+                output.write_labels(&classes.labels())
             }
-            (Product::Labels, _) => output.write_labels(&regions.labels())?,
-        }
+            (Product::Labels, _) => output.write_labels(&regions.labels()),
+            (Product::Stats, _) => output.write_stats(&regions.measure(&raster)?),
+            (Product::Outlines, _) => output.write_outlines(&regions.outlines()?),
+        }?;
     }
     if args.outputs.json {
         return Ok(to_json(job.input, &raster, &regions, levels.as_ref(), seconds).to_string());
     }
     let paths: Vec<_> = job.outputs.iter().map(|(_, path)| path.to_string_lossy()).collect();
     Ok(format!("{}: {} regions -> {}", job.input.display(), regions.count(), paths.join(", ")))
+}
+
+fn draw(
+    regions: &Segmentation,
+    raster: &Raster<'_>,
+    style: Option<Style>,
+) -> modeseg::Result<ArrayD<u8>> {
+    match style.unwrap_or(Style::Mean) {
+        Style::Mean => regions.draw_means(raster),
+        Style::Borders => regions.draw_borders(raster),
+        Style::Labels => Ok(regions.draw_labels()),
+    }
 }
 
 fn open(input: &Path, args: &RasterArgs) -> modeseg::Result<Image> {

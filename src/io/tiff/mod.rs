@@ -4,6 +4,7 @@ mod hyperstack;
 mod meaning;
 mod pages;
 mod patch;
+mod write;
 
 use std::io::{Read, Seek, SeekFrom};
 
@@ -13,6 +14,7 @@ use tiff::tags::Tag;
 
 use self::pages::{BLACK_IS_ZERO, FLOAT, Format, LZW, Page, Pages, SIGNED, UNSIGNED};
 use self::patch::Patched;
+pub(super) use self::write::{Description, TiffSample};
 use super::open::Input;
 use super::{Cause, Image, OpenOptions};
 use crate::raster::Sample;
@@ -121,7 +123,8 @@ fn decode_all<A: Sample>(
     for (page, pixels) in pages.images.iter().zip(pixels.outer_iter_mut()) {
         decode_page(decoder, page, samples_of, pixels)?;
     }
-    let image = meaning::interpret(pages.upright(pixels), pages, options)?;
+    let mut image = meaning::interpret(pages.upright(pixels), pages, options)?;
+    image.place.clone_from(&pages.place);
 
     let Some(page) = pages.mask.as_ref().filter(|page| page.format.samples == 1) else {
         return Ok(image);

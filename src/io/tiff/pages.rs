@@ -7,7 +7,8 @@ use tiff::tags::{Tag, Type, ValueBuffer};
 
 use super::hyperstack::Hyperstack;
 use super::patch::Patched;
-use crate::io::Cause;
+use crate::io::geo::GeoTags;
+use crate::io::{Cause, Georeference};
 
 pub(super) const WHITE_IS_ZERO: u16 = 0;
 pub(super) const BLACK_IS_ZERO: u16 = 1;
@@ -64,6 +65,7 @@ pub(super) struct Pages {
     pub palette: Vec<u16>,
     pub nodata: Option<f64>,
     pub stack: Hyperstack,
+    pub place: Option<Georeference>,
     orientation: u16,
 }
 
@@ -75,13 +77,29 @@ fn number(tags: &mut Tags<'_, '_>, tag: Tag, default: u16) -> Result<u16, Cause>
         .unwrap_or(default))
 }
 
-fn text(tags: &mut Tags<'_, '_>, tag: Tag) -> String {
-    // Read as bytes, because descriptions often hold a Latin-1 "µ".
+fn bytes(tags: &mut Tags<'_, '_>, tag: Tag) -> Vec<u8> {
     let mut bytes = ValueBuffer::empty(Type::ASCII);
     match tags.image_ifd().find_tag_buf(tag, &mut bytes) {
-        Ok(Some(_)) => String::from_utf8_lossy(bytes.as_bytes()).trim_end_matches('\0').to_owned(),
-        _ => String::new(),
+        Ok(Some(_)) => bytes.as_bytes().to_vec(),
+        _ => Vec::new(),
     }
+}
+
+/// Lossy, because descriptions often hold a Latin-1 "µ".
+fn text(tags: &mut Tags<'_, '_>, tag: Tag) -> String {
+    String::from_utf8_lossy(&bytes(tags, tag)).trim_end_matches('\0').to_owned()
+}
+
+fn geo_tags(tags: &mut Tags<'_, '_>) -> Result<GeoTags, Cause> {
+    let mut doubles = |tag| tags.find_tag(tag)?.map_or(Ok(Vec::new()), Value::into_f64_vec);
+    Ok(GeoTags {
+        scale: doubles(Tag::ModelPixelScaleTag)?,
+        tiepoints: doubles(Tag::ModelTiepointTag)?,
+        matrix: doubles(Tag::ModelTransformationTag)?,
+        doubles: doubles(Tag::GeoDoubleParamsTag)?,
+        keys: tags.find_tag_unsigned_vec(Tag::GeoKeyDirectoryTag)?.unwrap_or_default(),
+        text: bytes(tags, Tag::GeoAsciiParamsTag),
+    })
 }
 
 impl Format {
@@ -178,13 +196,17 @@ impl Pages {
             Ok(Value::Rational(pixels, units)) => f64::from(pixels) / f64::from(units),
             _ => 1.0,
         });
+        let place =
+            Georeference::new(geo_tags(tags)?, [images[0].format.height, images[0].format.width]);
         Ok(Self {
             alpha: alpha
                 .map(|index| (images[0].format.samples - extra.len() + index, extra[index] == 1)),
             palette: tags.find_tag_unsigned_vec(Tag::ColorMap)?.unwrap_or_default(),
             nodata: text(tags, Tag::GdalNodata).trim().parse().ok(),
             stack: Hyperstack::read(&text(tags, Tag::ImageDescription), images.len(), resolution)?,
-            orientation: number(tags, Tag::Orientation, 1)?,
+            // The map places the pixels as they are stored.
+            orientation: if place.is_some() { 1 } else { number(tags, Tag::Orientation, 1)? },
+            place,
             images,
             mask,
         })

@@ -43,24 +43,24 @@ use crate::exec::Exec;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Points<D = L2, K = Exponential> {
-    distance: D,
-    kernel: K,
-    settings: Settings,
+    pub(crate) distance: D,
+    pub(crate) kernel: K,
+    pub(crate) settings: Settings,
 }
 
 #[derive(Clone, Debug)]
-struct Settings {
-    radius: Radius,
-    temperature: Temperature,
+pub(crate) struct Settings {
+    pub radius: Radius,
+    pub temperature: Temperature,
     /// The two tolerances, if they are not relative to the radius.
-    tolerances: Option<[f64; 2]>,
-    max_steps: usize,
-    groups: usize,
-    seed: u64,
+    pub tolerances: Option<[f64; 2]>,
+    pub max_steps: usize,
+    pub groups: usize,
+    pub seed: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Radius {
+pub(crate) enum Radius {
     Automatic,
     Given(f64),
     Quantile(f64),

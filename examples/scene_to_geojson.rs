@@ -1,0 +1,21 @@
+//! Turns a satellite scene into polygons on the map, with a table of their areas and mean bands.
+//!
+//! Usage: `scene_to_geojson SCENE.tif`, which writes parcels.geojson and parcels.csv.
+
+use modeseg::SupTree;
+use modeseg::io::{self, Output};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let scene = io::open(std::env::args_os().nth(1).ok_or("usage: scene_to_geojson SCENE.tif")?)?;
+    let raster = scene.raster();
+
+    // The default cut finds a photograph's few objects. Land cover wants a finer one.
+    let parcels = SupTree::new().min_size(20).hierarchy(&raster)?.cut(0.3)?;
+
+    let output = |path| Output::new(path).georeference(scene.georeference());
+    output("parcels.geojson").write_outlines(&parcels.outlines()?)?;
+    output("parcels.csv").write_stats(&parcels.measure(&raster)?)?;
+    let system = scene.georeference().and_then(|place| place.system());
+    println!("{} parcels in {}", parcels.count(), system.as_deref().unwrap_or("pixels"));
+    Ok(())
+}

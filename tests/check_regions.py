@@ -1,0 +1,161 @@
+"""Checks statistics, outlines and georeferencing against scikit-image, shapely and rasterio.
+
+Usage: check_regions.py MODESEG FOLDER, where MODESEG is the built command and FOLDER has the data
+sets' files.
+"""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import rasterio
+import shapely
+from PIL import Image
+from rasterio import features, warp
+from rasterio.crs import CRS
+from skimage import measure
+
+# Systems without an EPSG code, each with a longitude and latitude that it covers.
+SYSTEMS = {
+    "+proj=tmerc +lat_0=1 +lon_0=9.5 +k=0.9 +x_0=5000 +y_0=70 +datum=WGS84": (10, 50),
+    "+proj=utm +zone=33 +south +ellps=intl +towgs84=-87,-98,-121": (15, -20),
+    "+proj=merc +lat_ts=30 +lon_0=5 +datum=WGS84": (10, 50),
+    "+proj=lcc +lat_1=33 +lat_2=45 +lat_0=23 +lon_0=-96 +x_0=900 +datum=NAD83 +units=us-ft": (
+        -90,
+        40,
+    ),
+    "+proj=lcc +lat_1=40 +lat_0=40 +lon_0=3 +k_0=0.99 +datum=WGS84": (5, 42),
+    "+proj=laea +lat_0=45 +lon_0=-100 +R=6370997": (-90, 40),
+    "+proj=aea +lat_1=29.5 +lat_2=45.5 +lat_0=23 +lon_0=-95 +datum=WGS84": (-90, 40),
+    "+proj=aeqd +lat_0=45 +lon_0=10 +datum=WGS84": (12, 50),
+    "+proj=stere +lat_0=45 +lon_0=10 +k=0.9 +datum=WGS84": (12, 50),
+    "+proj=stere +lat_0=-90 +lat_ts=-70 +lon_0=20 +datum=WGS84": (12, -80),
+    "+proj=stere +lat_0=90 +k=0.99 +lon_0=20 +datum=WGS84": (12, 80),
+    "+proj=sterea +lat_0=45 +lon_0=10 +k=0.9 +datum=WGS84": (12, 50),
+    "+proj=eqc +lat_ts=30 +lon_0=10 +datum=WGS84": (12, 50),
+    "+proj=sinu +R=6371007.181": (12, 50),
+    "+proj=robin +datum=WGS84": (12, 50),
+    "+proj=longlat +a=6370000 +b=6350000": (12, 50),
+    "EPSG:4326": (12, 50),
+}
+
+
+def segment(path, *options):
+    outputs = ["--labels", "l.tif", "--stats", "s.csv", "--force"]
+    subprocess.run(
+        [PROGRAM, "segment", path, *outputs, *options],
+        cwd=SCRATCH,
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
+    with rasterio.open(SCRATCH / "l.tif") as file, open(SCRATCH / "s.csv") as table:
+        return file.read(1), list(csv.DictReader(table))
+
+
+def polygons_of(labels, transform):
+    collection = json.loads((SCRATCH / "o.geojson").read_text())
+    numbers = [feature["properties"]["label"] for feature in collection["features"]]
+    polygons = [shapely.geometry.shape(feature["geometry"]) for feature in collection["features"]]
+    assert numbers == list(range(1, labels.max() + 1))
+    assert all(polygon.is_valid and polygon.exterior.is_ccw for polygon in polygons)
+    if polygons:
+        assert shapely.coverage_is_valid(polygons)
+        drawn = features.rasterize(
+            zip(polygons, numbers, strict=True), labels.shape, transform=transform
+        )
+        assert (drawn == labels).all()
+    return polygons, collection["crs"]
+
+
+def check_photograph(path, *options):
+    labels, rows = segment(path, "--spacing", "1", "2", "0.5", "--outlines", "o.geojson", *options)
+    polygons, _ = polygons_of(labels, rasterio.Affine.identity())
+    pixels = np.atleast_3d(Image.open(path))
+    regions = measure.regionprops(labels, pixels, spacing=(2, 0.5))
+    for region, row, polygon in zip(regions, rows, polygons, strict=True):
+        expected = {"label": region.label, "area": region.area, "pixels": region.num_pixels}
+        expected |= zip(["start_y", "start_x", "end_y", "end_x"], region.bbox, strict=True)
+        expected |= zip(["centroid_y", "centroid_x"], region.centroid, strict=True)
+        expected["perimeter"] = shapely.affinity.scale(polygon, 0.5, 2).length
+        values = [
+            region.intensity_mean,
+            region.intensity_std**2,
+            region.intensity_min,
+            region.intensity_max,
+        ]
+        for name, numbers in zip(["mean", "variance", "min", "max"], values, strict=True):
+            expected |= {
+                f"{name}_{channel}": number for channel, number in enumerate(np.ravel(numbers))
+            }
+        assert np.allclose([float(row[name]) for name in expected], list(expected.values())), row
+
+    segment(path, "--outlines", "o.geojson", *options)
+    labels, rows = segment(path, "--outlines", "o.svg", *options)
+    polygons, _ = polygons_of(labels, rasterio.Affine.identity())
+    crofton = [measure.perimeter_crofton(region.image, 2) for region in measure.regionprops(labels)]
+    assert np.allclose([np.pi / 4 * float(row["perimeter"]) for row in rows], crofton)
+    for element, polygon in zip(
+        ElementTree.parse(SCRATCH / "o.svg").getroot(), polygons, strict=True
+    ):
+        rings = [
+            [corner.split() for corner in ring[1:].split("L")]
+            for ring in element.get("d").split("Z")[:-1]
+        ]
+        assert shapely.Polygon(rings[0], rings[1:]) == polygon
+
+
+def check_scene(path):
+    labels, rows = segment(path, "--outlines", "o.geojson")
+    with rasterio.open(path) as scene, rasterio.open(SCRATCH / "l.tif") as written:
+        assert (written.crs, written.transform) == (scene.crs, scene.transform)
+    polygons, named = polygons_of(labels, scene.transform)
+    if scene.transform.is_identity:
+        return
+    for row, polygon in zip(rows, polygons, strict=True):
+        found = [float(row[name]) for name in ["map_x", "map_y", "map_area"]]
+        assert np.allclose(found, [*polygon.centroid.coords[0], polygon.area])
+    assert bool(named) == bool(scene.crs)
+    if named:
+        x, y = ([at] for at in scene.xy(scene.height // 2, scene.width // 2))
+        moved = warp.transform(scene.crs, CRS.from_user_input(named["properties"]["name"]), x, y)
+        assert np.allclose(moved, (x, y), rtol=0, atol=1e-3 * scene.res[0]), (named, moved, x, y)
+
+
+def check_rare_system():
+    """Its polygons would be taken for degrees, so they are refused."""
+    [path] = written_scenes({"+proj=vandg +R=6371000": (12, 50)})
+    command = [PROGRAM, "segment", path, "--outlines", SCRATCH / "rare.geojson"]
+    assert "no EPSG code" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def written_scenes(systems):
+    path, pixels = SCRATCH / "in.tif", np.kron(np.eye(3), np.full((8, 9), 200)).astype("u1")
+    for index, (system, (longitude, latitude)) in enumerate(systems.items()):
+        [x], [y] = warp.transform("EPSG:4326", system, [longitude], [latitude])
+        size = 0.01 if CRS.from_user_input(system).is_geographic else 10
+        transform = rasterio.Affine(size, 0, x, 0, -size, y) * rasterio.Affine.rotation(
+            index % 3 * 20
+        )
+        with rasterio.open(path, "w", "GTiff", 27, 24, 1, system, transform, "uint8") as file:
+            file.update_tags(AREA_OR_POINT=["Area", "Point"][index % 2])
+            file.write(pixels, 1)
+        yield path
+
+
+if __name__ == "__main__":
+    PROGRAM, FILES = (Path(argument).resolve() for argument in sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder:
+        SCRATCH = Path(folder)
+        check_photograph(FILES / "photo/chelsea.png")
+        check_photograph(FILES / "photo/coffee.png", "--method", "mma", "--bits", "2")
+        check_photograph(FILES / "microscopy/cell.png", "--regions", "300")
+        for scenes in (sorted(FILES.glob("satellite/*.tif")), written_scenes(SYSTEMS)):
+            for scene in scenes:
+                check_scene(scene)
+        check_rare_system()
+    print("statistics, outlines and georeferencing agree")

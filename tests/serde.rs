@@ -1,0 +1,95 @@
+//! What users stored opens again. The samples in `stored/` are never edited: a new form gets new ones.
+
+#![cfg(feature = "serde")]
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use modeseg::color::{ColorSpace, Oklab};
+use modeseg::mma::Levels;
+use modeseg::mma::modal::Mean;
+use modeseg::mma::threshold::{Leaders, Order};
+use modeseg::ndarray::array;
+use modeseg::sup::kernel::{L1, L2};
+use modeseg::sup::{Points, Temperature};
+use modeseg::{Mma, Raster, Sup, SupTree};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, from_str, from_value, json, to_value};
+
+fn assert_stored_as<T: Debug + Serialize + DeserializeOwned>(value: T, sample: &str) {
+    assert_eq!(format!("{:?}", from_str::<T>(sample).unwrap()), format!("{value:?}"));
+    assert_eq!(to_value(value).unwrap(), from_str::<Value>(sample).unwrap());
+}
+
+fn refusal<T: Debug + DeserializeOwned>(stored: Value) -> String {
+    from_value::<T>(stored).unwrap_err().to_string()
+}
+
+#[test]
+fn the_samples_of_version_1_open() {
+    assert_stored_as(SupTree::new().min_size(30).leaves(9000), include_str!("stored/tree-1.json"));
+
+    let leaders = Leaders::within(7).order(Order::Frequency).starting_with(&[26, 80]);
+    let mma = Mma::new().thresholding(leaders).centroid(Mean).bits(3).min_size(12);
+    assert_stored_as(mma, include_str!("stored/mma-1.json"));
+
+    let sup = Sup::new().radius(50.0).ratio(2.5).window(4).steps(6).temperature(9.0);
+    assert_stored_as(sup.color(Oklab).min_size(5).distance(L2), include_str!("stored/sup-1.json"));
+
+    let points = Points::new().radius_quantile(0.25).temperature(Temperature::Dynamic);
+    let points = points.tolerances(0.001, 0.01).max_steps(70).groups(2).seed(5).distance(L1);
+    assert_stored_as(points, include_str!("stored/points-1.json"));
+
+    let pixels = array![[100_u16, 104, 3000, 100]];
+    let raster = Raster::grey(&pixels).unwrap().with_range(0.0, 4095.0).unwrap();
+    assert_stored_as(Mma::new().fit(&raster).unwrap(), include_str!("stored/levels-1.json"));
+}
+
+#[test]
+fn missing_parameters_take_their_defaults() {
+    let sup: Sup = from_value(json!({ "radius": 50 })).unwrap();
+    assert_eq!(format!("{sup:?}"), format!("{:?}", Sup::new().radius(50.0)));
+    let mma: Mma = from_value(json!({})).unwrap();
+    assert_eq!(format!("{mma:?}"), format!("{:?}", Mma::new()));
+}
+
+#[test]
+fn wrong_input_is_refused_with_its_cause() {
+    assert!(refusal::<Sup>(json!({ "radius": -1 })).contains("radius is -1"));
+    assert!(refusal::<Sup>(json!({ "raduis": 1 })).contains("raduis"));
+    assert!(refusal::<Sup>(json!({ "distance": "l2" })).contains("expected l1"));
+    assert!(refusal::<Mma>(json!({ "bits": 9 })).contains("bits is 9"));
+    assert!(refusal::<SupTree>(json!({ "version": 2 })).contains("version is 2"));
+    assert!(refusal::<Points>(json!({ "radius": { "quantile": 2 } })).contains("quantile"));
+    assert!(refusal::<Points>(json!({ "temperature": { "fixed": 0 } })).contains("temperature"));
+
+    let changed = |field: &str, value: Value| {
+        let mut levels: Value = from_str(include_str!("stored/levels-1.json")).unwrap();
+        levels["channels"][0][field] = value;
+        refusal::<Levels>(levels)
+    };
+    assert!(changed("centroids", json!([1])).contains("an index is 1"));
+    assert!(changed("indices", json!([0, 1])).contains("[256]"));
+    assert!(changed("range", json!([5, 5])).contains("value range"));
+}
+
+#[test]
+fn a_users_own_stage_is_not_stored_as_another() {
+    #[derive(Debug)]
+    struct Mine;
+    impl ColorSpace for Mine {
+        fn encode(&self, rgb: [f32; 3]) -> [f32; 3] {
+            rgb
+        }
+
+        fn decode(&self, color: [f32; 3]) -> [f32; 3] {
+            color
+        }
+    }
+    assert!(to_value(Sup::new().color(Mine)).unwrap_err().to_string().contains("Mine"));
+    let schedule = Temperature::Schedule(Arc::new(|_| 1.0));
+    assert!(
+        to_value(Sup::new().temperature(schedule)).unwrap_err().to_string().contains("Schedule")
+    );
+}
