@@ -20,7 +20,7 @@ use std::fmt::Debug;
 use ndarray::{Array, ArrayRef, Dimension};
 
 use crate::error::{Result, check_not_empty, check_shape};
-use crate::exec::{Machine, dispatch};
+use crate::exec::{Machine, dispatch, lanes};
 use crate::math::{cube_root, power};
 use crate::raster::Sample;
 
@@ -36,12 +36,12 @@ pub trait ColorSpace: Any + Debug + Send + Sync {
     fn decode(&self, color: [f32; 3]) -> [f32; 3];
 
     /// Converts a red, a green and a blue plane in place, as far as the shortest reaches.
-    fn encode_planes(&self, [red, green, blue]: [&mut [f32]; 3]) {
-        dispatch!(Machine::current().simd, _ => {
-            for ((r, g), b) in red.iter_mut().zip(green.iter_mut()).zip(blue.iter_mut()) {
-                [*r, *g, *b] = self.encode([*r, *g, *b]);
-            }
-        });
+    fn encode_planes(&self, planes: [&mut [f32]; 3]) {
+        map_planes(
+            planes,
+            #[inline(always)]
+            |rgb| self.encode(rgb),
+        );
     }
 
     /// Converts an array whose last axis is red, green and blue, from 0 to 255.
@@ -53,7 +53,7 @@ pub trait ColorSpace: Any + Debug + Send + Sync {
     where
         Self: Sized,
     {
-        map_colors(rgb, |rgb| self.encode(rgb))
+        map_colors(rgb, |planes| self.encode_planes(planes))
     }
 
     /// The inverse of [`convert`](Self::convert), with the same errors.
@@ -64,24 +64,45 @@ pub trait ColorSpace: Any + Debug + Send + Sync {
     where
         Self: Sized,
     {
-        map_colors(colors, |color| self.decode(color))
+        map_colors(colors, |planes| {
+            map_planes(
+                planes,
+                #[inline(always)]
+                |color| self.decode(color),
+            )
+        })
     }
+}
+
+fn map_planes([first, second, third]: [&mut [f32]; 3], map: impl Fn([f32; 3]) -> [f32; 3]) {
+    dispatch!(Machine::current().simd, _ => {
+        for ((a, b), c) in first.iter_mut().zip(second.iter_mut()).zip(third.iter_mut()) {
+            [*a, *b, *c] = map([*a, *b, *c]);
+        }
+    });
 }
 
 fn map_colors<A: Sample, D: Dimension>(
     colors: &ArrayRef<A, D>,
-    map: impl Fn([f32; 3]) -> [f32; 3],
+    map: impl Fn([&mut [f32]; 3]),
 ) -> Result<Array<f32, D>> {
     let shape = colors.shape();
     check_not_empty(shape)?;
     check_shape("the colours", shape, &[&shape[..shape.len().saturating_sub(1)], &[3]].concat())?;
-    let mut output = colors.as_standard_layout().map(|&sample| sample.into() as f32);
-    let (pixels, _) = output.as_slice_mut().unwrap_or_default().as_chunks_mut();
-    dispatch!(Machine::current().simd, _ => {
-        for pixel in pixels {
-            *pixel = map(*pixel);
-        }
-    });
+    let (simd, samples) = (Machine::current().simd, colors.as_standard_layout());
+    let (mut output, mut planes) = (Array::zeros(colors.raw_dim()), [0.0; 3 * 512]);
+    let stretches = output.as_slice_mut().unwrap_or_default().chunks_mut(planes.len());
+    for (output, samples) in
+        stretches.zip(samples.as_slice().unwrap_or_default().chunks(planes.len()))
+    {
+        let planes = &mut planes[..output.len()];
+        lanes::map(simd, samples, output, |sample| sample.into() as f32);
+        lanes::deinterleave(simd, 3, output, planes);
+        let (first, rest) = planes.split_at_mut(output.len() / 3);
+        let (second, third) = rest.split_at_mut(first.len());
+        map([first, second, third]);
+        lanes::interleave(simd, 3, planes, output);
+    }
     Ok(output)
 }
 

@@ -16,7 +16,13 @@ pub(crate) fn round(x: f32) -> f32 {
 /// The nearest byte, for `x` in `0..=255`.
 #[inline(always)]
 pub(crate) fn round_to_byte(x: f32) -> u8 {
-    (x + ROUND_F32).to_bits() as u8
+    round_to_fixed(x) as u8
+}
+
+/// The nearest whole number, for `x` under 2^22, as an integer.
+#[inline(always)]
+pub(crate) fn round_to_fixed(x: f32) -> i32 {
+    (x + ROUND_F32).to_bits().wrapping_sub(ROUND_F32.to_bits()) as i32
 }
 
 /// The larger of the two, or `floor` for NaN: one instruction, unlike `f32::max`.

@@ -13,12 +13,13 @@
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 
-use std::collections::BTreeMap;
 use std::iter::Sum;
 
+use foldhash::HashMap;
 use ndarray::{ArrayBase, ArrayRef, Data, Dimension};
 
 use crate::error::{Error, Result, check_not_empty, check_shape};
+use crate::regions::Numbering;
 
 /// Scores as the Berkeley benchmark defines them, averaged over the references.
 ///
@@ -94,43 +95,54 @@ pub fn score<'a, D: Dimension, S: Data<Elem = u32> + 'a, E: Dimension + 'a>(
     }
 }
 
-/// How many pixels each pair of labels shares.
-fn overlaps(ours: &[u32], theirs: &[u32]) -> BTreeMap<(u32, u32), f64> {
-    let (mut overlaps, mut start) = (BTreeMap::new(), 0);
+/// How many pixels each pair of labels shares, in the order of the pairs.
+fn overlaps(ours: &[u32], theirs: &[u32]) -> Vec<([u32; 2], f64)> {
+    let (mut overlaps, mut start) = (HashMap::default(), 0);
     for run in ours.chunk_by(|a, b| a == b) {
         for part in theirs[start..][..run.len()].chunk_by(|a, b| a == b) {
             if run[0] != 0 && part[0] != 0 {
-                *overlaps.entry((run[0], part[0])).or_default() += part.len() as f64;
+                *overlaps.entry([run[0], part[0]]).or_default() += part.len() as f64;
             }
         }
         start += run.len();
     }
+    let mut overlaps = Vec::from_iter(overlaps);
+    overlaps.sort_unstable_by_key(|&(labels, _)| labels);
     overlaps
 }
 
-fn compare(overlaps: &BTreeMap<(u32, u32), f64>) -> Result<Scores> {
+/// The size of each region on one `side`, and which of them each overlap lies in.
+fn regions(overlaps: &[([u32; 2], f64)], side: usize) -> (Vec<f64>, Vec<usize>) {
+    let (mut numbering, mut sizes) = (Numbering::new(), Vec::new());
+    let indices = overlaps.iter().map(|(labels, shared)| {
+        let index = numbering.number(labels[side]) as usize - 1;
+        sizes.resize(sizes.len().max(index + 1), 0.0);
+        sizes[index] += shared;
+        index
+    });
+    let indices = indices.collect();
+    (sizes, indices)
+}
+
+fn compare(overlaps: &[([u32; 2], f64)]) -> Result<Scores> {
     if overlaps.is_empty() {
         return Err(Error::NoValues { what: "the overlap of the labels and a reference" });
     }
-    let (mut ours, mut theirs) = (BTreeMap::<u32, f64>::new(), BTreeMap::<u32, f64>::new());
-    for (&(our, their), shared) in overlaps {
-        *ours.entry(our).or_default() += shared;
-        *theirs.entry(their).or_default() += shared;
-    }
-    let area: f64 = overlaps.values().sum();
+    let [(ours, in_our), (theirs, in_their)] = [0, 1].map(|side| regions(overlaps, side));
+    let area: f64 = ours.iter().sum();
 
-    let (mut vi, mut best) = (0.0, BTreeMap::<u32, f64>::new());
-    for ((our, their), &shared) in overlaps {
+    let (mut vi, mut best) = (0.0, vec![0.0_f64; theirs.len()]);
+    for ((&(_, shared), our), their) in overlaps.iter().zip(in_our).zip(in_their) {
         vi += shared / area * (ours[our] / shared * theirs[their] / shared).log2();
-        let best = best.entry(*their).or_default();
-        *best = best.max(shared / (ours[our] + theirs[their] - shared));
+        best[their] = best[their].max(shared / (ours[our] + theirs[their] - shared));
     }
-    let covered = best.iter().map(|(their, best)| theirs[their] * best).sum();
+    let covered = best.iter().zip(&theirs).map(|(best, size)| size * best).sum();
 
     let pairs = |size: &f64| size * (size - 1.0) / 2.0;
-    let (in_ours, in_theirs): (f64, f64) =
-        (ours.values().map(pairs).sum(), theirs.values().map(pairs).sum());
-    let disagreements = in_ours + in_theirs - 2.0 * overlaps.values().map(pairs).sum::<f64>();
+    let [in_ours, in_theirs]: [f64; 2] =
+        [&ours, &theirs].map(|sizes| sizes.iter().map(pairs).sum());
+    let disagreements =
+        in_ours + in_theirs - 2.0 * overlaps.iter().map(|(_, shared)| pairs(shared)).sum::<f64>();
     let by_chance = in_ours + in_theirs - 2.0 * in_ours * in_theirs / pairs(&area);
     let is_same = overlaps.len() == ours.len() && overlaps.len() == theirs.len();
     let agreement = |most: f64| if is_same { 1.0 } else { 1.0 - disagreements / most };

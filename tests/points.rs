@@ -208,3 +208,18 @@ fn the_papers_scene_has_two_classes() {
         assert_eq!(classes.count(), 2);
     }
 }
+
+#[test]
+fn a_crowd_of_specks_falls_into_its_classes() {
+    let mut gaussian = scene::gaussian(1);
+    let pixels = modeseg::ndarray::Array3::from_shape_fn((100, 100, 6), |(y, _, _)| {
+        (if y < 50 { 70.0 } else { 180.0 } + 8.0 * gaussian()) as u8
+    });
+    let raster = Raster::bands(&pixels).unwrap();
+    let specks = modeseg::Mma::new().bits(6).segment(&raster).unwrap();
+    assert!(specks.count() > 9000);
+    assert_eq!(
+        classify(&specks, &raster, CLASS_RADIUS).unwrap().as_slice(),
+        [[1; 5000], [2; 5000]].concat()
+    );
+}

@@ -147,7 +147,9 @@ impl Histogram {
 
 fn as_rows<A: Sample, D: Dimension>(values: &ArrayRef<A, D>) -> Result<CowArray<'_, A, Ix2>> {
     check_not_empty(values.shape())?;
-    let width = values.shape().last().copied().unwrap_or(1);
+    // Short rows are slow, so a row takes in further axes until it is long, or just one is left.
+    let axes = values.shape().iter().skip(usize::from(values.ndim() > 1)).rev();
+    let width = axes.fold(1, |width, axis| if width < 64 { width * axis } else { width });
     let rows = values.to_shape((values.len() / width, width));
     Ok(rows.expect("the rows hold as many values"))
 }

@@ -3,13 +3,15 @@
 use super::forest::Forest;
 use super::{Means, Runs};
 use crate::error::Result;
+use crate::exec::lanes::with_channels;
 use crate::exec::{Exec, dispatch};
 use crate::raster::Raster;
 
 /// Merges regions of under `min_size` pixels until only islands are that small.
 ///
 /// In each round every small region joins its neighbour of nearest mean, which at least doubles the
-/// smallest size. Rounds scan the runs, because a list of edges between specks would dwarf them.
+/// smallest size. The first round scans the runs, because a list of the contacts between specks would
+/// dwarf them. Later rounds keep one of the contacts that still matter.
 pub(crate) fn absorb_small(
     runs: &mut Runs,
     raster: &Raster<'_>,
@@ -19,23 +21,42 @@ pub(crate) fn absorb_small(
     if min_size <= 1 {
         return Ok(());
     }
-    let mut means = Means::measure(runs, raster, exec.part(0.3))?;
-    let mut round = exec.part(0.7);
-    while means.sizes[1..].iter().any(|&size| (size as usize) < min_size) {
-        round = round.part(0.5);
-        let mut forest = Forest::new(runs.count);
-        for (label, choice) in (0..).zip(nearest_neighbours(runs, &means, min_size, round)?) {
-            if choice != NO_CHOICE && choice != LONELY {
-                forest.join(label, choice as u32);
-            }
-        }
-        let (table, count) = forest.number();
-        if count == runs.count {
-            break;
-        }
-        runs.relabel(&table, count);
-        means = means.merged(&table, count);
+    let mut round = Round {
+        means: Means::measure(runs, raster, exec.part(0.3))?,
+        min_size,
+        choices: Vec::new(),
+    };
+    if !round.begin() {
+        return Ok(());
     }
+    let mut pairs = Vec::new();
+    for line in 0..runs.grid.lines() {
+        pairs.clear();
+        list_contacts(runs, line, &round.choices, exec, &mut pairs);
+        round.offer(&pairs);
+        exec.tick(3 * runs.grid.lines())?;
+    }
+    let (table, count) = round.finish();
+    runs.relabel(&table, count);
+    drop(table);
+
+    round.begin();
+    pairs.clear();
+    for line in 0..runs.grid.lines() {
+        list_contacts(runs, line, &round.choices, exec, &mut pairs);
+        exec.tick(3 * runs.grid.lines())?;
+    }
+    let (mut labels, mut count): (Vec<u32>, _) = ((0..=count).collect(), count);
+    while !pairs.is_empty() {
+        round.offer(&pairs);
+        let table;
+        (table, count) = round.finish();
+        labels.iter_mut().for_each(|label| *label = table[*label as usize]);
+        round.begin();
+        keep_useful(&mut pairs, 0, &round.choices, |label| table[label as usize]);
+        exec.check()?;
+    }
+    runs.relabel(&labels, count);
     Ok(())
 }
 
@@ -46,24 +67,78 @@ const NO_CHOICE: Choice = 0;
 /// That of a small region with no neighbour so far.
 const LONELY: Choice = u64::MAX;
 
-fn nearest_neighbours(
-    runs: &Runs,
-    means: &Means,
+struct Round {
+    means: Means,
     min_size: usize,
-    exec: Exec<'_>,
-) -> Result<Vec<Choice>> {
-    let start = |&size: &u32| if (size as usize) < min_size { LONELY } else { NO_CHOICE };
-    let mut choices: Vec<Choice> = means.sizes.iter().map(start).collect();
-    for line in 0..runs.grid.lines() {
-        dispatch!(exec.simd(), _ => runs.for_each_contact(line, #[inline(always)] |contact| {
-            let [a, b] = contact.labels;
-            let distance: f32 = means.of(a).iter().zip(means.of(b)).map(|(a, b)| (a - b).abs()).sum();
-            let useless = if (a == b) | (a == 0) | (b == 0) { LONELY } else { 0 };
-            let key = u64::from(distance.to_bits()) << 32 | useless;
-            choices[a as usize] = choices[a as usize].min(key | u64::from(b));
-            choices[b as usize] = choices[b as usize].min(key | u64::from(a));
-        }));
-        exec.tick(runs.grid.lines())?;
+    choices: Vec<Choice>,
+}
+
+impl Round {
+    /// Says whether any region is small.
+    fn begin(&mut self) -> bool {
+        let start = |&size: &u32| if (size as usize) < self.min_size { LONELY } else { NO_CHOICE };
+        self.choices.clear();
+        self.choices.extend(self.means.sizes.iter().map(start));
+        self.choices[1..].contains(&LONELY)
     }
-    Ok(choices)
+
+    fn offer(&mut self, pairs: &[[u32; 2]]) {
+        let (choices, levels, channels) =
+            (&mut self.choices[..], &self.means.levels[..], self.means.channels);
+        with_channels!(
+            channels,
+            for &[a, b] in pairs {
+                let [ours, theirs] =
+                    [a, b].map(|label| &levels[label as usize * channels..][..channels]);
+                let distance: f32 = ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()).sum();
+                let key = u64::from(distance.to_bits()) << 32;
+                choices[a as usize] = choices[a as usize].min(key | u64::from(b));
+                choices[b as usize] = choices[b as usize].min(key | u64::from(a));
+            }
+        );
+    }
+
+    /// Each region's new label, and the highest.
+    fn finish(&mut self) -> (Vec<u32>, u32) {
+        let mut forest = Forest::new(self.choices.len() as u32 - 1);
+        for (label, &choice) in (0..).zip(&self.choices) {
+            if choice != NO_CHOICE && choice != LONELY {
+                forest.join(label, choice as u32);
+            }
+        }
+        let (table, count) = forest.number();
+        self.means.merge(&table);
+        (table, count)
+    }
+}
+
+/// Adds the contacts of `line` that a small region takes part in.
+fn list_contacts(
+    runs: &Runs,
+    line: usize,
+    choices: &[Choice],
+    exec: Exec<'_>,
+    pairs: &mut Vec<[u32; 2]>,
+) {
+    let first = pairs.len();
+    dispatch!(exec.simd(), _ => runs.for_each_contact(line, #[inline(always)] |contact| pairs.push(contact.labels)));
+    keep_useful(pairs, first, choices, |label| label);
+}
+
+/// Renames the pairs from `first` on, and keeps those of two regions of which one is small.
+#[inline(always)]
+fn keep_useful(
+    pairs: &mut Vec<[u32; 2]>,
+    first: usize,
+    choices: &[Choice],
+    rename: impl Fn(u32) -> u32,
+) {
+    let (mut kept, all) = (first, &mut pairs[..]);
+    for index in first..all.len() {
+        let [a, b] = all[index].map(&rename);
+        all[kept] = [a, b];
+        let has_small = choices[a as usize] | choices[b as usize] != NO_CHOICE;
+        kept += usize::from(has_small & (a != b) & (a != 0) & (b != 0));
+    }
+    pairs.truncate(kept);
 }

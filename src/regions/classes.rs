@@ -1,8 +1,8 @@
 //! Labels that need not be connected.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
+use foldhash::HashMap;
 use ndarray::{ArrayD, ArrayRef, ArrayViewD, Dimension};
 
 use super::{LabelView, Runs, Segmentation};
@@ -36,7 +36,7 @@ pub(crate) struct Numbering<K>(HashMap<K, u32>);
 
 impl<K: Eq + Hash> Numbering<K> {
     pub fn new() -> Self {
-        Self(HashMap::new())
+        Self(HashMap::default())
     }
 
     pub fn number(&mut self, key: K) -> u32 {

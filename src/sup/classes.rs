@@ -7,17 +7,21 @@ use crate::color::{ColorSpace, Yuv};
 use crate::control::Control;
 use crate::error::{Result, check_between};
 use crate::exec::Exec;
-use crate::raster::Raster;
-use crate::regions::{Classes, Means, Segmentation};
+use crate::raster::{Channels, Raster};
+use crate::regions::{Classes, Means, Numbering, Segmentation};
 
-/// Means are rounded to this share of the radius, so that a million specks make few points.
-const ROUNDING: f32 = 1.0 / 16.0;
+/// Means are rounded to the first of these shares of the radius that leaves few enough points, so that
+/// a million specks cost no more than a thousand regions.
+const ROUNDINGS: [f32; 3] = [1.0 / 16.0, 1.0 / 8.0, 1.0 / 4.0];
+/// If there are still more, the heaviest are clustered, and each other joins the nearest.
+const MAX_POINTS: usize = 1500;
 
 /// Groups regions into classes of like colour, whichever method found them.
 ///
 /// It runs [`Points`] on the regions' mean levels, weighted by area: in YUV for colour, and with more
 /// than two bands scaled to weigh as much as two. `radius` is in levels, and a larger one gives fewer
-/// classes. [`CLASS_RADIUS`] suits most pictures.
+/// classes. [`CLASS_RADIUS`] suits most pictures. Time is linear in the pixels, since means are rounded and
+/// at most 1,500 distinct ones take part in the process. Any others join the nearest.
 ///
 /// ```
 /// use modeseg::sup::{CLASS_RADIUS, classify};
@@ -47,25 +51,75 @@ pub fn classify_with(
     check_between("radius", radius, 1e-3, 1e6)?;
     Exec::run(control, |whole| {
         let exec = whole.part(0.1);
-        let (runs, channels) = (regions.runs_over(raster, exec)?, raster.channels());
+        let runs = regions.runs_over(raster, exec)?;
         let means = Means::measure(&runs, raster, exec)?;
-        let (gain, step) =
-            ((2.0 / channels.count() as f32).min(1.0).sqrt(), ROUNDING * radius as f32);
-        let mut colors =
-            Array2::from_shape_fn((means.sizes.len(), channels.count()), |(label, channel)| {
-                match *means.of(label as u32) {
-                    [r, g, b] if channels.is_color() => Yuv.encode([r, g, b])[channel],
-                    ref levels => gain * levels[channel],
-                }
-            });
-        colors.mapv_inplace(|level| (level / step).round() * step);
-
-        let mut areas: Array1<f32> = means.sizes.iter().map(|&size| size as f32).collect();
-        areas[0] = 0.0;
-        let clusters =
-            Points::new().radius(radius).fit_on(&colors, Some(&areas), whole.part(0.6))?;
-        Classes::from_runs(&runs, clusters.labels(), raster.find_ranges(exec)?, exec)
+        let mut cells = Cells::new(&means, raster.channels(), ROUNDINGS[0] * radius as f32);
+        for share in &ROUNDINGS[1..] {
+            if cells.areas.len() > MAX_POINTS {
+                cells = Cells::new(&means, raster.channels(), share * radius as f32);
+            }
+        }
+        let (groups, mut numbering) = (cells.cluster(radius, whole.part(0.6))?, Numbering::new());
+        let classes =
+            cells.of_region[1..].iter().map(|&cell| numbering.number(groups[cell as usize]));
+        let classes: Vec<u32> = std::iter::once(0).chain(classes).collect();
+        Classes::from_runs(&runs, &classes, raster.find_ranges(exec)?, exec)
     })
+}
+
+/// The distinct rounded means.
+struct Cells {
+    colors: Array2<f32>,
+    areas: Vec<f32>,
+    /// Indexed by label.
+    of_region: Vec<u32>,
+}
+
+impl Cells {
+    fn new(means: &Means, channels: Channels, step: f32) -> Self {
+        let (count, gain) = (channels.count(), (2.0 / channels.count() as f32).min(1.0).sqrt());
+        let mut steps = Vec::with_capacity(means.levels.len());
+        for mean in means.levels.chunks_exact(count) {
+            let rounded = |level: f32| (level / step).round() as i32;
+            match *mean {
+                [r, g, b] if channels.is_color() => {
+                    steps.extend(Yuv.encode([r, g, b]).map(rounded))
+                }
+                _ => steps.extend(mean.iter().map(|level| rounded(gain * level))),
+            }
+        }
+        let (mut numbering, mut colors, mut areas, mut of_region) =
+            (Numbering::new(), Vec::new(), Vec::new(), Vec::new());
+        for (label, (steps, &size)) in steps.chunks_exact(count).zip(&means.sizes).enumerate() {
+            let cell = numbering.number(steps) - 1;
+            if cell as usize == areas.len() {
+                colors.extend(steps.iter().map(|&steps| steps as f32 * step));
+                areas.push(0.0);
+            }
+            areas[cell as usize] += if label == 0 { 0.0 } else { size as f32 };
+            of_region.push(cell);
+        }
+        let colors =
+            Array2::from_shape_vec((areas.len(), count), colors).expect("a row was added per cell");
+        Self { colors, areas, of_region }
+    }
+
+    /// A number for each cell that is the same within a class.
+    fn cluster(&self, radius: f64, exec: Exec<'_>) -> Result<Vec<usize>> {
+        let mut by_area: Vec<usize> = (0..self.areas.len()).collect();
+        by_area.sort_by(|&a, &b| self.areas[b].total_cmp(&self.areas[a]));
+        let mut weights = Array1::zeros(by_area.len());
+        by_area.iter().take(MAX_POINTS).for_each(|&cell| weights[cell] = self.areas[cell]);
+
+        let clusters = Points::new().radius(radius).fit_on(&self.colors, Some(&weights), exec)?;
+        let labels = if by_area.len() > MAX_POINTS {
+            clusters.assign(&self.colors)?
+        } else {
+            clusters.labels().to_vec()
+        };
+        let alone = (clusters.count() + 1..).zip(labels);
+        Ok(alone.map(|(own, label)| if label == 0 { own } else { label as usize }).collect())
+    }
 }
 
 /// A radius for [`classify`], in levels, that keeps apart colours that are plainly different.
