@@ -1,5 +1,5 @@
 //! Counts and measures the nuclei in a micrograph: bright ones if it is grey, as with DAPI, and
-//! those stained with haematoxylin if it is in colour.
+//! those stained with haematoxylin if it is in colour. It misses nuclei that are faint or packed.
 //!
 //! Usage: `count_nuclei MICROGRAPH`, which writes nuclei.csv and nuclei.png.
 

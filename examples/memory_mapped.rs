@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let raster = Raster::rgb(ArrayView3::<u8>::view_npy(&scan)?)?;
 
     let file = File::create_new(output)?;
-    write_zeroed_npy::<u32>(&file, raster.shape())?;
+    write_zeroed_npy::<u32, _>(&file, raster.shape())?;
     // SAFETY: as above.
     let mut labels = unsafe { MmapMut::map_mut(&file)? };
 
