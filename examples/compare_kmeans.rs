@@ -9,25 +9,27 @@
 mod k_means;
 #[path = "../src/bin/modeseg/scene.rs"]
 mod scene;
+#[path = "support/sheet.rs"]
+mod sheet;
 
 use std::time::Instant;
 
-use modeseg::ndarray::{Array3, ArrayD, ArrayViewD, s};
+use modeseg::ndarray::ArrayD;
 use modeseg::{Mma, Raster, Segmentation, Segmenter, Sup, SupTree, ValueRange, io, metrics};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Rows 1 to 3 are Figure 3, row 4 is Figure 4, rows 5 and 6 are Figure 5, and row 7 is Figure 6.
-fn figures(raster: &Raster<'_>) -> Result<Vec<(String, ArrayD<u32>)>> {
+fn figures(raster: &Raster<'_>) -> Result<Vec<(String, ArrayD<u8>)>> {
     let by_k_means = |k, ratio, seed| -> Result<_> {
         Ok((
             format!("k-means, k {k}, ratio {ratio}, seed {seed}"),
-            k_means::classify(raster, k, ratio, seed)?.into_labels(),
+            paint(k_means::classify(raster, k, ratio, seed)?.into_labels()),
         ))
     };
     let by_sup = |radius, ratio| -> Result<_> {
         let regions = Sup::new().radius(radius).ratio(ratio).min_size(1).segment(raster)?;
-        Ok((format!("SUP, r {radius}, ratio {ratio}"), regions.into_labels()))
+        Ok((format!("SUP, r {radius}, ratio {ratio}"), paint(regions.into_labels())))
     };
     let figure_3 =
         [1.0, 2.0, 3.0].into_iter().flat_map(|ratio| [2, 3, 5, 6].map(|k| by_k_means(k, ratio, 0)));
@@ -37,20 +39,10 @@ fn figures(raster: &Raster<'_>) -> Result<Vec<(String, ArrayD<u32>)>> {
     figure_3.chain(figure_4).chain(figure_5).chain(figure_6).collect()
 }
 
-fn contact_sheet(tiles: &[ArrayViewD<'_, u32>]) -> Array3<u8> {
-    const ACROSS: usize = 4;
-    let side = tiles[0].shape()[0];
-    let mut sheet =
-        Array3::from_elem((tiles.len().div_ceil(ACROSS) * (side + 4), ACROSS * (side + 4), 3), 255);
-    for (index, labels) in tiles.iter().enumerate() {
-        let (top, left) = (index / ACROSS * (side + 4) + 2, index % ACROSS * (side + 4) + 2);
-        for ((y, x, channel), level) in
-            sheet.slice_mut(s![top..top + side, left..left + side, ..]).indexed_iter_mut()
-        {
-            *level = (40 + labels[[y, x]] * [67, 113, 151][channel] % 200) as u8;
-        }
-    }
-    sheet
+fn paint(labels: ArrayD<u32>) -> ArrayD<u8> {
+    ArrayD::from_shape_fn([labels.shape(), &[3]].concat(), |at| {
+        (40 + labels[[at[0], at[1]]] * [67, 113, 151][at[2]] % 200) as u8
+    })
 }
 
 /// The root mean square difference, in levels, between the pixels and their regions' means.
@@ -118,7 +110,7 @@ fn main() -> Result<()> {
     let pixels = scene::pixels(10.0, 1);
     let raster = Raster::grey(&pixels)?;
     let (names, tiles): (Vec<_>, Vec<_>) = figures(&raster)?.into_iter().unzip();
-    let sheet = contact_sheet(&tiles.iter().map(|tile| tile.view()).collect::<Vec<_>>());
+    let sheet = sheet::of(&tiles, 4);
     io::Output::new("kmeans-and-sup.png").write_picture(&sheet, &Raster::rgb(&sheet)?)?;
     println!("kmeans-and-sup.png, row by row:");
     names.chunks(4).for_each(|row| println!("  {}", row.join(" | ")));

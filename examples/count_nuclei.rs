@@ -1,5 +1,6 @@
 //! Counts and measures the nuclei in a micrograph: bright ones if it is grey, as with DAPI, and
-//! those stained with haematoxylin if it is in colour. It misses nuclei that are faint or packed.
+//! those stained with haematoxylin if it is in colour. It misses faint nuclei, and counts
+//! touching ones as one.
 //!
 //! Usage: `count_nuclei MICROGRAPH`, which writes nuclei.csv and nuclei.png.
 
@@ -29,16 +30,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let tree = SupTree::new().leaves(2 * count).hierarchy(&raster)?;
     let pieces = tree.cut_to(count.clamp(*tree.counts().start(), *tree.counts().end()))?;
 
-    let (stats, range) = (pieces.measure(&raster)?, raster.ranges()[0]);
-    let nuclei = pieces.filter(|label| {
-        let piece = &stats[label];
-        let steps = piece
-            .neighbours()
-            .iter()
-            .map(|&(other, length)| length * (piece.mean()[0] - stats[other].mean()[0]));
-        piece.pixels() >= AREA / 5
-            && steps.sum::<f64>() / piece.perimeter() > CONTRAST * (range.high() - range.low())
+    // Join like pieces, keep those that stand out, and take any that touch for one nucleus.
+    let contrast = CONTRAST * (raster.ranges()[0].high() - raster.ranges()[0].low());
+    let stats = pieces.measure(&raster)?;
+    let shapes =
+        pieces.merge_where(|a, b| (stats[a].mean()[0] - stats[b].mean()[0]).abs() < contrast / 2.0);
+    let stats = shapes.measure(&raster)?;
+    let parts = shapes.filter(|label| {
+        let shape = &stats[label];
+        let step =
+            |&(other, length): &(u32, f64)| length * (shape.mean()[0] - stats[other].mean()[0]);
+        let stands_out =
+            shape.neighbours().iter().map(step).sum::<f64>() > contrast * shape.perimeter();
+        stands_out && (AREA / 5..20 * AREA).contains(&shape.pixels())
     });
+
+    let nuclei = parts.merge_where(|_, _| true);
 
     Output::new("nuclei.csv").write_stats(&nuclei.measure(&original)?)?;
     Output::new("nuclei.png").write_picture(&nuclei.draw_borders(&original)?, &original)?;

@@ -56,7 +56,10 @@ pub trait ColorSpace: Any + Debug + Send + Sync {
         map_colors(rgb, |planes| self.encode_planes(planes))
     }
 
-    /// The inverse of [`convert`](Self::convert), with the same errors.
+    /// The inverse of [`convert`](Self::convert).
+    ///
+    /// # Errors
+    /// As [`convert`](Self::convert).
     fn convert_back<A: Sample, D: Dimension>(
         &self,
         colors: &ArrayRef<A, D>,
@@ -75,11 +78,19 @@ pub trait ColorSpace: Any + Debug + Send + Sync {
 }
 
 fn map_planes([first, second, third]: [&mut [f32]; 3], map: impl Fn([f32; 3]) -> [f32; 3]) {
-    dispatch!(Machine::current().simd, _ => {
-        for ((a, b), c) in first.iter_mut().zip(second.iter_mut()).zip(third.iter_mut()) {
+    // As arguments, the planes are known not to overlap whatever `map` reads.
+    #[inline(always)]
+    fn each(
+        first: &mut [f32],
+        second: &mut [f32],
+        third: &mut [f32],
+        map: impl Fn([f32; 3]) -> [f32; 3],
+    ) {
+        for ((a, b), c) in first.iter_mut().zip(second).zip(third) {
             [*a, *b, *c] = map([*a, *b, *c]);
         }
-    });
+    }
+    dispatch!(Machine::current().simd, _ => each(first, second, third, map));
 }
 
 fn map_colors<A: Sample, D: Dimension>(

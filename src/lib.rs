@@ -35,7 +35,13 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(test),
-    warn(clippy::unwrap_used, clippy::panic, clippy::print_stdout, clippy::print_stderr)
+    warn(
+        clippy::missing_errors_doc,
+        clippy::unwrap_used,
+        clippy::panic,
+        clippy::print_stdout,
+        clippy::print_stderr
+    )
 )]
 
 pub mod color;

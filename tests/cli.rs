@@ -323,6 +323,10 @@ fn statistics_outlines_and_styles_are_written() {
         json!([[[2, 0], [3, 0], [3, 2], [2, 2], [2, 0]]])
     );
 
+    let report = folder.succeed("segment <a&\",b>.npy --outlines {}.svg --json");
+    assert_eq!(serde_json::from_str::<Value>(&report).unwrap()["input"], "<a&\",b>.npy");
+    assert!(text("<a&\",b>.svg").contains(r#"d="M2 0L3 0L3 2L2 2Z""#));
+
     let top_row = |style: &str| {
         folder.succeed(&format!("segment <a&\",b>.npy --style {style} --output {style}.png"));
         folder.labels(&format!("{style}.png")).into_iter().take(3).collect::<Vec<_>>()

@@ -102,7 +102,7 @@ fn sparse_fluorescence_shows_its_spots() {
 
 #[test]
 fn a_flat_noisy_frame_is_one_region() {
-    for noise in [0.0, 0.3, 1.0, 30.0] {
+    for noise in [0.0, 0.14, 0.2, 0.26, 0.3, 0.5, 1.0, 30.0] {
         let mut gaussian = scene::gaussian(1);
         let frame =
             Array2::from_shape_simple_fn((150, 150), || (2000.5 + noise * gaussian()) as u16);
@@ -158,4 +158,39 @@ fn left_out_pixels_do_not_look_like_data_when_posterised() {
     let floats = array![[0.0, f32::INFINITY]];
     let raster = Raster::grey(&floats).unwrap();
     assert!(Mma::new().fit(&raster).unwrap().apply::<f32>(&raster).unwrap()[[0, 1]].is_nan());
+}
+
+/// A frame of 400x400 with an 8x8 object.
+fn frame_with_object(ground: f64, object: f64, noise: f64) -> Array2<f64> {
+    let mut gaussian = scene::gaussian(1);
+    Array2::from_shape_fn(
+        (400, 400),
+        |(y, x)| if y / 8 == 20 && x / 8 == 30 { object } else { ground } + noise * gaussian(),
+    )
+}
+
+fn assert_object_found(raster: &Raster<'_>, what: &str) {
+    for (name, method) in methods() {
+        let regions = method.segment(raster).unwrap();
+        assert_ne!(regions.labels()[[163, 243]], regions.labels()[[9, 9]], "{name} on {what}");
+    }
+}
+
+#[test]
+fn small_objects_are_found_at_any_scale_and_beside_a_hot_pixel() {
+    for (ground, object) in [(0.0, 1e-3), (0.0, 1e-30), (50.0, 50.0009)] {
+        assert_object_found(
+            &Raster::grey(&frame_with_object(ground, object, 0.0)).unwrap(),
+            "a faint signal",
+        );
+    }
+    let mut sparse = frame_with_object(0.0, 200.0, 0.0).mapv(|value| value as u16);
+    sparse[[300, 7]] = u16::MAX;
+    assert_object_found(&Raster::grey(&sparse).unwrap(), "a hot pixel");
+    let dark = frame_with_object(1000.0, 500.0, 5.0).mapv(|value| value as u16);
+    let raster = Raster::grey(&dark).unwrap();
+    assert_eq!(Sup::new().window(4).segment(&raster).unwrap().count(), 2);
+    let binary = frame_with_object(0.0, 1.0, 0.0);
+    assert_object_found(&Raster::grey(&binary.mapv(|value| value as i32)).unwrap(), "0 and 1");
+    assert_object_found(&Raster::grey(&binary.mapv(|value| value as u16)).unwrap(), "0 and 1");
 }

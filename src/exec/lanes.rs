@@ -256,6 +256,9 @@ pub(crate) fn deinterleave<T: Copy>(simd: Level, channels: usize, pixels: &[T], 
             }
         }
     }
+    if channels == 1 {
+        return planes.copy_from_slice(pixels);
+    }
     dispatch!(simd, _ => with_channels!(channels, split(channels, pixels, planes)));
 }
 
@@ -276,6 +279,9 @@ pub(crate) fn interleave<T: Copy>(simd: Level, channels: usize, planes: &[T], pi
                 *out = planes[channel * width + x];
             }
         }
+    }
+    if channels == 1 {
+        return pixels.copy_from_slice(planes);
     }
     dispatch!(simd, _ => with_channels!(channels, join(channels, planes, pixels)));
 }

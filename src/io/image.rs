@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use ndarray::{Array4, ArrayD, Axis, Zip};
+use ndarray::{Array4, ArrayD, Zip};
 
 use super::Georeference;
 use crate::error::{Error, Result, check_shape};
+use crate::exec::Machine;
 use crate::raster::{Channels, Line, Raster, Sample, Samples};
 
 /// An array of any sample type, with axes (z, y, x, sample).
@@ -33,6 +34,8 @@ pub struct Image {
     pub(super) nodata: Option<f64>,
     spacing: [f64; 3],
     pub(super) place: Option<Georeference>,
+    /// Whether an orientation tag has moved the pixels.
+    pub(super) is_turned: bool,
 }
 
 impl Image {
@@ -50,6 +53,7 @@ impl Image {
             nodata: None,
             spacing: [1.0; 3],
             place: None,
+            is_turned: false,
         };
         image.try_raster().map(drop)?;
         Ok(image)
@@ -103,7 +107,7 @@ impl Image {
 
     /// The image as a mask: true where a pixel is not left out and is not 0 in every channel.
     pub fn to_mask(&self) -> ArrayD<bool> {
-        self.map_pixels(|line, x| line.planes().any(|plane| plane[x] != 0.0))
+        self.fold_channels(|keep, value| keep | (value != 0.0))
     }
 
     /// The image as labels. Left-out pixels are 0, and a colour is the number 0xRRGGBB.
@@ -121,24 +125,33 @@ impl Image {
                 "1 for labels",
             ));
         }
-        let values = self
-            .map_pixels(|line, x| line.planes().fold(0.0, |label, plane| 256.0 * label + plane[x]));
-        match values.iter().find(|&&value| f64::from(value as u32) != value) {
-            Some(value) => {
-                Err(Error::parameter("a label", value, "a whole number from 0 to 2^32 - 1"))
+        let mut wrong = None;
+        let labels = self.fold_channels(|label: u32, value| {
+            if f64::from(value as u32) != value {
+                wrong.get_or_insert(value);
             }
-            None => Ok(values.mapv(|value| value as u32)),
-        }
+            label << 8 | value as u32
+        });
+        wrong.map_or(Ok(labels), |value| {
+            Err(Error::parameter("a label", value, "a whole number from 0 to 2^32 - 1"))
+        })
     }
 
-    fn map_pixels<T: Clone + Default>(&self, map: impl Fn(&Line<f64>, usize) -> T) -> ArrayD<T> {
+    /// Left-out pixels count as 0.
+    fn fold_channels<T: Copy + Default>(&self, mut fold: impl FnMut(T, f64) -> T) -> ArrayD<T> {
         let raster = self.raster();
-        let (mut reader, mut line) =
-            (raster.reader(crate::exec::Machine::current().simd), Line::default());
-        let mut output = ArrayD::default(raster.shape());
-        for (index, row) in output.lanes_mut(Axis(self.shape.len() - 1)).into_iter().enumerate() {
+        let (mut reader, mut line) = (raster.reader(Machine::current().simd), Line::default());
+        let mut output = ArrayD::from_elem(raster.shape(), T::default());
+        for (index, row) in output
+            .as_slice_mut()
+            .unwrap_or_default()
+            .chunks_exact_mut(raster.grid.width())
+            .enumerate()
+        {
             reader.values(index, &mut line);
-            row.into_iter().enumerate().for_each(|(x, out)| *out = map(&line, x));
+            for plane in line.planes() {
+                row.iter_mut().zip(plane).for_each(|(out, &value)| *out = fold(*out, value));
+            }
         }
         output
     }

@@ -17,6 +17,14 @@ pub fn open(path: impl AsRef<Path>) -> Result<Image> {
 }
 
 /// How to read a file.
+///
+/// ```no_run
+/// use modeseg::io::{Layout, OpenOptions};
+///
+/// let stack = OpenOptions::new().layout(Layout::Zyx).max_pixels(1 << 31).open("stack.npy")?;
+/// let regions = modeseg::segment(&stack.raster().with_spacing(&[2.0, 0.5, 0.5])?)?;
+/// # Ok::<(), modeseg::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct OpenOptions {
@@ -54,7 +62,7 @@ impl OpenOptions {
         Self { max_pixels, ..self }
     }
 
-    /// Reads a file, whose format comes from its content and not its name. If GDAL's `NAME.msk` lies
+    /// Reads a file, whose format comes from its content and not its name. If GDAL's `.msk` file lies
     /// beside it, that is its mask.
     ///
     /// # Errors
@@ -65,15 +73,35 @@ impl OpenOptions {
         let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
         let image = self.read(file, path)?;
 
-        let side_file = PathBuf::from([path.as_os_str(), ".msk".as_ref()].join("".as_ref()));
-        if !side_file.is_file() {
+        self.with_side_mask(
+            image,
+            &PathBuf::from([path.as_os_str(), ".msk".as_ref()].join("".as_ref())),
+        )
+    }
+
+    fn with_side_mask(&self, image: Image, path: &Path) -> Result<Image> {
+        let mut start = [0; 4];
+        if File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_err()
+            || !is_tiff(&start)
+        {
             return Ok(image);
         }
-        let mask = Self::new().max_pixels(self.max_pixels).open(&side_file)?.to_mask();
-        image.with_mask(mask).map_err(|cause| Error::file(side_file, cause))
+        if image.is_turned {
+            return Err(Error::file(
+                path,
+                "a mask for an image that has an orientation tag is not supported",
+            ));
+        }
+        // A pixel that is missing from any band is left out.
+        let mut mask = Self::new().max_pixels(self.max_pixels).bands().open(path)?;
+        mask.nodata = Some(0.0);
+        image.with_mask(mask.to_mask()).map_err(|cause| Error::file(path, cause))
     }
 
     /// Like [`open`](Self::open), from the start of `reader`. Errors call it `name`.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open).
     pub fn read(&self, reader: impl Read + Seek, name: impl AsRef<Path>) -> Result<Image> {
         // One damaged file must not end a batch, even if it makes a decoder panic.
         let decoded = catch_unwind(AssertUnwindSafe(|| self.decode(&mut BufReader::new(reader))));
@@ -88,7 +116,7 @@ impl OpenOptions {
         match input.fill_buf()? {
             [] => Err("the file is empty".into()),
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read(input, self),
-            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::read(input, self),
+            start if is_tiff(start) => tiff::read(input, self),
             [0x1f, 0x8b, ..] => nifti::read(input, true, self),
             // A NIfTI header starts with its size, in either byte order.
             [92, 1, 0, 0, ..] | [0, 0, 1, 92, ..] => nifti::read(input, false, self),
@@ -119,6 +147,10 @@ impl OpenOptions {
         let reserved = Vec::<u8>::new().try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
         reserved.map_err(|_| format!("there is not enough memory for its {bytes} bytes").into())
     }
+}
+
+fn is_tiff(start: &[u8]) -> bool {
+    matches!(start, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
 }
 
 impl Default for OpenOptions {

@@ -17,8 +17,7 @@ pub(super) type Sink<'a> = BufWriter<&'a File>;
 
 /// A file to write, in the format that its extension names.
 ///
-/// It appears whole or not at all. Every method fails with [`Error::File`] if the format cannot hold
-/// the result, the file exists and may not be replaced, or writing fails.
+/// It appears whole or not at all. Writing takes time linear in the result.
 ///
 /// ```no_run
 /// use modeseg::io::{self, Output};
@@ -31,6 +30,10 @@ pub(super) type Sink<'a> = BufWriter<&'a File>;
 /// output("fields.csv").write_stats(&regions.measure(&scene.raster())?)?;
 /// # Ok::<(), modeseg::Error>(())
 /// ```
+///
+/// # Errors
+/// Every method fails with [`Error::File`] if the format cannot hold the result, the file exists and may
+/// not be replaced, or writing fails.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Output {
@@ -58,6 +61,10 @@ impl Output {
 
     /// Writes labels with axes (y, x) or (z, y, x) as .npy or .tif, or an image's labels up to 65,535
     /// as a 16-bit .png.
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] unless there are two or three axes, and [those of every
+    /// output](Output#errors).
     pub fn write_labels<D: Dimension>(&self, labels: &ArrayRef<u32, D>) -> Result<()> {
         let (grid, place) = (Grid::new(labels.shape())?, self.place(labels.shape())?);
         self.write(|sink| {
@@ -70,6 +77,9 @@ impl Output {
     ///
     /// .npy and .tif hold all of it. A .png, .jpg, .bmp or .webp shows bands as [`Raster::to_rgb`]
     /// does, and a volume's slices side by side.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] unless `picture` fits `raster`, and [those of every output](Output#errors).
     pub fn write_picture<D: Dimension>(
         &self,
         picture: &ArrayRef<u8, D>,
@@ -85,12 +95,18 @@ impl Output {
 
     /// Writes MMA's posterised image like [`write_picture`](Self::write_picture). It keeps the
     /// raster's sample type where the format can, and is otherwise scaled to 8 bits.
+    ///
+    /// # Errors
+    /// As [`Levels::apply`] and [every output](Output#errors).
     pub fn write_posterized(&self, levels: &Levels, raster: &Raster<'_>) -> Result<()> {
         with_view!(raster.samples, view => self.posterize(view, levels, raster))
     }
 
     /// Writes a .csv with a row per region. The columns are named after [`Region`](crate::Region)'s
     /// methods, with an axis or a channel's number after those that have several values.
+    ///
+    /// # Errors
+    /// As [every output](Output#errors).
     pub fn write_stats(&self, regions: &Measurements) -> Result<()> {
         let transform = self.place(regions.shape())?.and_then(Georeference::transform);
         self.write(|sink| match has_extension(&self.path, "csv") {
@@ -101,6 +117,9 @@ impl Output {
 
     /// Writes .svg or .geojson with one feature per label, in their order. SVG is in pixels, and so is
     /// GeoJSON without a [`georeference`](Self::georeference).
+    ///
+    /// # Errors
+    /// As [every output](Output#errors).
     pub fn write_outlines(&self, outlines: &Outlines) -> Result<()> {
         let (place, is) = (self.place(&outlines.shape())?, |name| has_extension(&self.path, name));
         self.write(|sink| {

@@ -30,7 +30,15 @@ pub(super) fn read(input: &mut dyn Input, options: &OpenOptions) -> Result<Image
     if format == ImageFormat::Jpeg && !jpeg_has_its_end(input)? {
         return Err("the file ends before its pixels do".into());
     }
-    picture.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
+    let orientation = orientation.unwrap_or(Orientation::NoTransforms);
+    picture.apply_orientation(orientation);
+    let mut image = to_image(picture)?;
+    image.is_turned = orientation != Orientation::NoTransforms;
+    Ok(image)
+}
+
+fn to_image(picture: DynamicImage) -> Result<Image, Cause> {
+    let samples = usize::from(picture.color().channel_count());
 
     let shape = (1, picture.height() as usize, picture.width() as usize, samples);
     let channels =

@@ -110,14 +110,14 @@ impl<'a> Counter<'a> {
 
     /// Records the position and value of a line's wanted samples.
     fn locate(&mut self, line: usize, first_line: usize, reader: &mut dyn Reader) {
-        let Pixels { samples, valid } = reader.pixels(line, self.ranges);
-        lanes::look_up_bytes(self.simd, &self.wanted, samples, &mut self.hits);
+        let pixels = reader.pixels(line, self.ranges);
+        lanes::look_up_bytes(self.simd, &self.wanted, pixels.samples, &mut self.hits);
 
         lanes::pack(self.simd, &self.hits, &mut self.hit_bits);
         lanes::for_each_one(&self.hit_bits, |index| {
             let (x, channel) = (index / self.ranges.len(), index % self.ranges.len());
-            let level = usize::from(samples[index]);
-            if self.wanted[channel][level] == 1 && valid.is_none_or(|valid| valid[x]) {
+            let level = usize::from(pixels.samples[index]);
+            if self.wanted[channel][level] == 1 && pixels.is_valid(x) {
                 let (value, range) = (self.raster.value(line, x, channel), self.ranges[channel]);
                 let first = ((line - first_line) * self.raster.grid.width() + x) as u64;
                 self.bins[channel][level]

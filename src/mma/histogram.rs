@@ -8,7 +8,7 @@ use super::count::count;
 use crate::control::Control;
 use crate::error::{Error, Result, check_not_empty};
 use crate::exec::{Exec, Machine};
-use crate::raster::{Pixels, Raster, Sample, ValueRange};
+use crate::raster::{Raster, Sample, ValueRange};
 
 /// For each of a channel's 256 levels: how many pixels have it, where it first occurs, and one real
 /// sample value. Samples deeper than 8 bits are binned over their value range.
@@ -135,10 +135,9 @@ impl Histogram {
         let mut reader = raster.reader(Machine::current().simd);
         let lines = members.as_slice_mut().unwrap_or_default().chunks_exact_mut(rows.ncols());
         for (line, members) in lines.enumerate() {
-            let Pixels { samples, valid } = reader.pixels(line, &[self.range]);
-            for (x, (member, &level)) in members.iter_mut().zip(samples).enumerate() {
-                *member =
-                    numbers[usize::from(level)] * u32::from(valid.is_none_or(|valid| valid[x]));
+            let pixels = reader.pixels(line, &[self.range]);
+            for (x, (member, &level)) in members.iter_mut().zip(pixels.samples).enumerate() {
+                *member = numbers[usize::from(level)] * u32::from(pixels.is_valid(x));
             }
         }
         Ok(members)

@@ -85,6 +85,9 @@ impl Levels {
     }
 
     /// [`apply`](Self::apply) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`].
     pub fn apply_with<A: Sample>(
         &self,
         raster: &Raster<'_>,
@@ -131,6 +134,9 @@ impl Levels {
     }
 
     /// [`classify`](Self::classify) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`].
     pub fn classify_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Classes> {
         self.check(raster)?;
         Exec::run(control, |exec| {

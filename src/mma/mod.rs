@@ -101,6 +101,9 @@ impl Mma {
     }
 
     /// [`fit`](Self::fit) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn fit_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Levels> {
         Exec::run(control, |exec| self.fit_on(raster, exec))
     }

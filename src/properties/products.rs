@@ -63,10 +63,10 @@ proptest! {
         for (&label, pixels) in &members {
             let (region, mut borders) = (&found[label], BTreeMap::<u32, f64>::new());
             prop_assert_eq!(region.area(), size * pixels.len() as f64);
-            for axis in 3 - axes..3 {
+            for (axis, step) in spacing.iter().enumerate().skip(3 - axes) {
                 let places = pixels.iter().map(|&pixel| <[usize; 3]>::from(pixel)[axis]);
                 prop_assert_eq!(&region.bounds()[axis + axes - 3], &(places.clone().min().unwrap()..places.clone().max().unwrap() + 1));
-                prop_assert!(is_near(region.centroid()[axis + axes - 3], spacing[axis] * mean(places.map(|at| at as f64))));
+                prop_assert!(is_near(region.centroid()[axis + axes - 3], step * mean(places.map(|at| at as f64))));
             }
             for (pixel, other) in pixels.iter().flat_map(|&pixel| neighbours(pixel, case.dim()).map(move |other| (pixel, other))) {
                 *borders.entry(labels[other]).or_default() += size / spacing[usize::from(pixel.1 != other.1) + 2 * usize::from(pixel.2 != other.2)];

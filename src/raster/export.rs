@@ -25,14 +25,14 @@ impl Raster<'_> {
 
     /// A picture to look at, with a last axis of red, green and blue over the value [ranges](Self::ranges).
     ///
-    /// Two bands are magenta and green. More than three are averaged in thirds, with the first in blue
-    /// and the last in red, so that every band shows. Left-out pixels are black.
+    /// Two bands are magenta and green, and of three or four the first three are red, green and blue.
+    /// More are averaged in thirds, from blue to red. Left-out pixels are black.
     pub fn to_rgb(&self) -> ArrayD<u8> {
         let (raster, ranges, width) = (self.unweighted(), self.ranges(), self.grid.width());
         let count = ranges.len();
         let shown = match count {
             1 | 2 => [0..1, count - 1..count, 0..1],
-            3 => [0..1, 1..2, 2..3],
+            3 | 4 => [0..1, 1..2, 2..3],
             _ => [2, 1, 0].map(|third| third * count / 3..(third + 1) * count / 3),
         };
         let mut picture = ArrayD::zeros([self.shape(), &[3]].concat());

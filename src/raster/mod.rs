@@ -11,7 +11,6 @@ mod reader;
 mod sample;
 mod scales;
 mod source;
-mod tails;
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -29,6 +28,7 @@ pub(crate) use self::reader::Reader;
 pub use self::sample::Sample;
 pub(crate) use self::sample::{Samples, View, with_view};
 pub(crate) use self::source::Pixels;
+use self::source::Source;
 use crate::error::{Error, Result, check_between, check_not_empty, check_shape};
 use crate::exec::Exec;
 
@@ -66,33 +66,51 @@ pub struct Raster<'a> {
 
 impl<'a> Raster<'a> {
     /// A grey image with axes (y, x).
+    ///
+    /// # Errors
+    /// As [every constructor](Raster#errors).
     pub fn grey<A: Sample>(pixels: impl AsArray<'a, A, Ix2>) -> Result<Self> {
         Self::image(pixels.into().insert_axis(Axis(2)), Channels::Grey)
     }
 
     /// A colour image with axes (y, x, 3).
+    ///
+    /// # Errors
+    /// As [every constructor](Raster#errors).
     pub fn rgb<A: Sample>(pixels: impl AsArray<'a, A, Ix3>) -> Result<Self> {
         Self::image(pixels, Channels::Rgb)
     }
 
     /// An image of any number of bands, with axes (y, x, band).
+    ///
+    /// # Errors
+    /// As [every constructor](Raster#errors).
     pub fn bands<A: Sample>(pixels: impl AsArray<'a, A, Ix3>) -> Result<Self> {
         let pixels = pixels.into();
         Self::image(pixels, Channels::Bands(pixels.len_of(Axis(2))))
     }
 
     /// An image with axes (y, x, sample).
+    ///
+    /// # Errors
+    /// As [every constructor](Raster#errors).
     pub fn image<A: Sample>(pixels: impl AsArray<'a, A, Ix3>, channels: Channels) -> Result<Self> {
         let pixels = pixels.into();
         Self::new(A::wrap(pixels.insert_axis(Axis(0))), pixels.shape(), channels)
     }
 
     /// A grey volume with axes (z, y, x).
+    ///
+    /// # Errors
+    /// As [every constructor](Raster#errors).
     pub fn grey_volume<A: Sample>(voxels: impl AsArray<'a, A, Ix3>) -> Result<Self> {
         Self::volume(voxels.into().insert_axis(Axis(3)), Channels::Grey)
     }
 
     /// A volume with axes (z, y, x, sample).
+    ///
+    /// # Errors
+    /// As [every constructor](Raster#errors).
     pub fn volume<A: Sample>(voxels: impl AsArray<'a, A, Ix4>, channels: Channels) -> Result<Self> {
         let voxels = voxels.into();
         Self::new(A::wrap(voxels), voxels.shape(), channels)
@@ -261,8 +279,8 @@ impl<'a> Raster<'a> {
     ///
     /// - 8-bit data keeps its scale, whether it is stored as `u8`, as `u16` multiples of 257, as
     ///   floats k / 255, or as whole numbers k in floats or 32-bit integers.
-    /// - Otherwise the range runs from the 0.1 to the 99.9 percentile, or from the minimum to the
-    ///   maximum if those are equal, and is widened upward to 25 times the noise.
+    /// - Otherwise the range runs from the 0.1 to the 99.9 percentile, or over the few other values if
+    ///   those are equal, and is widened to 25 times the noise.
     /// - Colour channels share a range. Each band has its own.
     pub fn ranges(&self) -> &[ValueRange] {
         Exec::run_to_end(|exec| self.find_ranges(exec))

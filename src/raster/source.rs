@@ -16,6 +16,13 @@ pub(crate) struct Pixels<'a, T> {
     pub valid: Option<&'a [bool]>,
 }
 
+impl<T> Pixels<'_, T> {
+    #[inline(always)]
+    pub fn is_valid(&self, x: usize) -> bool {
+        self.valid.is_none_or(|valid| valid[x])
+    }
+}
+
 /// Gives the channels alone, and colours as red, green, blue. Plain lines are not copied.
 pub(crate) struct Source<'a, A> {
     raster: &'a Raster<'a>,

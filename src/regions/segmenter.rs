@@ -42,6 +42,9 @@ pub trait Segmenter: Send + Sync {
     ) -> Result<Summary>;
 
     /// [`segment_into`](Self::segment_into) a new array.
+    ///
+    /// # Errors
+    /// As [`segment_into`](Self::segment_into).
     fn segment_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Segmentation> {
         let mut labels = ArrayD::zeros(raster.shape());
         let summary = self.segment_into(raster, labels.view_mut(), control)?;
@@ -49,6 +52,9 @@ pub trait Segmenter: Send + Sync {
     }
 
     /// [`segment_with`](Self::segment_with) the default [`Control`].
+    ///
+    /// # Errors
+    /// As [`segment_into`](Self::segment_into).
     fn segment(&self, raster: &Raster<'_>) -> Result<Segmentation> {
         self.segment_with(raster, &Control::new())
     }

@@ -42,6 +42,9 @@ pub fn classify(regions: &Segmentation, raster: &Raster<'_>, radius: f64) -> Res
 }
 
 /// [`classify`] under a [`Control`].
+///
+/// # Errors
+/// Also [`Error::Cancelled`](crate::Error::Cancelled).
 pub fn classify_with(
     regions: &Segmentation,
     raster: &Raster<'_>,

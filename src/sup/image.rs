@@ -160,6 +160,9 @@ impl<D: Distance, K: Kernel> Sup<D, K> {
     }
 
     /// [`moved_points`](Self::moved_points) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn moved_points_with(
         &self,
         raster: &Raster<'_>,

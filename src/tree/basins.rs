@@ -1,7 +1,7 @@
 //! Base regions at the working scale: each cell slides down the edge strength to a basin.
 
-use super::choice::{Candidate, Labelled, choose};
-use super::planes::{Planes, pad};
+use super::choice::{Candidate, Labelled, MARGIN, choose};
+use super::planes::Planes;
 use super::sketch::Sketch;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
@@ -74,8 +74,6 @@ impl Basins {
     fn sharpened(self, floors: Option<&[f32]>, colors: &Planes, exec: Exec<'_>) -> Result<Self> {
         let (grid, width) = (colors.grid, colors.grid.width());
         let labelled = Labelled::new(&self.labels, self.count, colors, exec.simd());
-        let mut columns = Vec::new();
-        pad(&(0..width as u32).collect::<Vec<_>>(), 1, &mut columns);
 
         let mut labels = vec![0; grid.pixels()];
         exec.fill(0..grid.lines(), 2 * width * colors.channels, &mut labels, |strip, labels| {
@@ -84,19 +82,15 @@ impl Basins {
             strip.zip(labels.chunks_exact_mut(width)).try_for_each(|(line, labels)| {
                 let lines = [(1, -1), (1, 0), (1, 1), (0, -1), (0, 1)]
                     .map(|(axis, offset)| grid.clamped(line, axis, offset));
-                labelled.offer(
-                    &lines[..if grid.depth() > 1 { 5 } else { 3 }],
-                    &columns,
-                    &mut offers,
-                );
-                let own = Candidate { offer: &offers[1], shift: 1, votes: LOYALTY, nearness };
+                labelled.offer(&lines[..if grid.depth() > 1 { 5 } else { 3 }], 1, &mut offers);
+                let own = Candidate { offer: &offers[1], shift: MARGIN, votes: LOYALTY, nearness };
                 let others = offers
                     .iter()
                     .enumerate()
                     .filter(|&(index, _)| index != 1)
-                    .map(|(_, offer)| (offer, 1));
+                    .map(|(_, offer)| (offer, MARGIN));
                 let others = others
-                    .chain([(own.offer, 0), (own.offer, 2)])
+                    .chain([(own.offer, MARGIN - 1), (own.offer, MARGIN + 1)])
                     .map(|(offer, shift)| Candidate { offer, shift, votes: 0.0, nearness });
                 let candidates: Vec<_> = others.chain([own]).collect();
                 choose(

@@ -2,7 +2,7 @@
 //! exact shapes of whatever is drawn.
 
 use super::basins::Basins;
-use super::choice::{Candidate, Labelled, Offer, choose};
+use super::choice::{Candidate, Labelled, MARGIN, Offer, choose};
 use super::drawn::Drawn;
 use super::sketch::Sketch;
 use crate::error::Result;
@@ -103,9 +103,7 @@ struct Enlarger<'a> {
     grid: Grid,
     factors: [usize; 3],
     simd: Level,
-    /// The cell to the left of each column. That to the right is one cell's width further on.
-    columns: Vec<u32>,
-    /// The nearness of each column to those two cells.
+    /// The nearness of each column to the cells to its left and right.
     nearness: [Vec<f32>; 2],
     offers: Vec<Offer>,
 }
@@ -121,9 +119,8 @@ fn around(at: usize, factor: usize, cells: usize) -> [(usize, f32); 2] {
 impl<'a> Enlarger<'a> {
     fn new(labelled: &'a Labelled<'a>, grid: Grid, factors: [usize; 3], simd: Level) -> Self {
         let across = |x| around(x, factors[2], grid.shrunk(factors).width());
-        let columns = (0..grid.width() + factors[2]).map(|x| across(x)[0].0 as u32).collect();
         let nearness = [0, 1].map(|side| (0..grid.width()).map(|x| across(x)[side].1).collect());
-        Self { labelled, grid, factors, simd, columns, nearness, offers: Vec::new() }
+        Self { labelled, grid, factors, simd, nearness, offers: Vec::new() }
     }
 
     fn label(&mut self, line: usize, levels: &Line<f32>, labels: &mut [u32]) {
@@ -135,11 +132,12 @@ impl<'a> Enlarger<'a> {
         let (lines, votes): (Vec<_>, Vec<_>) = slices
             .flat_map(|(z, a)| rows.map(|(y, b)| (z * cells.height() + y, VOTES * a * b)))
             .unzip();
-        self.labelled.offer(&lines, &self.columns, &mut self.offers);
+        self.labelled.offer(&lines, self.factors[2], &mut self.offers);
 
-        let mut candidates = Vec::new();
+        let mut candidates = Vec::with_capacity(8);
+        let left = (MARGIN - 1) * self.factors[2] + self.factors[2].div_ceil(2);
         for (offer, votes) in self.offers.iter().zip(votes) {
-            let sides = [0, self.factors[2]].into_iter().zip(&self.nearness);
+            let sides = [left, left + self.factors[2]].into_iter().zip(&self.nearness);
             candidates.extend(sides.map(|(shift, nearness)| Candidate {
                 offer,
                 shift,

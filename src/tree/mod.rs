@@ -86,6 +86,9 @@ impl SupTree {
     }
 
     /// [`hierarchy`](Self::hierarchy) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn hierarchy_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Hierarchy> {
         Exec::run(control, |exec| {
             self.grow(self.graph(raster, exec.part(0.8))?, raster, true, exec.part(0.2))
@@ -111,6 +114,9 @@ impl SupTree {
     }
 
     /// [`hierarchy_over`](Self::hierarchy_over) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn hierarchy_over_with(
         &self,
         start: &Segmentation,

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use modeseg::io::OpenOptions;
+use modeseg::metrics::Scores;
 use modeseg::ndarray::ArrayD;
 use modeseg::{Error, metrics};
 use serde_json::json;
@@ -14,12 +15,12 @@ use crate::args::ScoreArgs;
 
 pub fn run(args: &ScoreArgs) -> Result<ExitCode, Failure> {
     let labels = read(&args.labels, args.keep_zero)?;
-    let truths = args.truths.iter().map(|path| {
-        let truth = read(path, args.keep_zero)?;
-        let scored = metrics::score(&labels, [&truth]);
-        scored.map(|_| truth).map_err(|cause| Error::file(path, cause))
+    // References of one image count like the images of a data set.
+    let each = args.truths.iter().map(|path| {
+        metrics::score(&labels, [&read(path, args.keep_zero)?])
+            .map_err(|cause| Error::file(path, cause))
     });
-    let scores = metrics::score(&labels, &truths.collect::<Result<Vec<_>, _>>()?)?;
+    let scores: Scores = each.sum::<Result<_, _>>()?;
     let (pri, vi, covering, ari) = (scores.pri(), scores.vi(), scores.covering(), scores.ari());
     let report = match args.json {
         true => json!({ "pri": pri, "vi": vi, "covering": covering, "ari": ari }).to_string(),

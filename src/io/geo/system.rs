@@ -81,6 +81,12 @@ impl<'a> Keys<'a> {
         let is_geographic = self.code(MODEL) == Some(GEOGRAPHIC);
         match (self.code(PROJECTED_SYSTEM), self.code(GEOGRAPHIC_SYSTEM), self.esri_definition()) {
             (_, Some(code), _) if is_geographic => Some(format!("EPSG:{code}")),
+            // These UTM and web systems are in metres, so another unit makes the code wrong.
+            (Some(3857 | 25828..=25838 | 26901..=26923 | 32601..=32760), _, _)
+                if self.unit() != Some(1.0) =>
+            {
+                None
+            }
             (Some(code), _, _) => Some(format!("EPSG:{code}")),
             (_, _, Some(definition)) => Some(definition.to_owned()),
             _ if is_geographic => Some(format!("+proj=longlat {}", self.datum()?)),

@@ -1,8 +1,9 @@
 //! Turns a TIFF's stored samples into grey, RGB or bands.
 
-use ndarray::{Array4, ArrayView1, Axis, Zip};
+use ndarray::{Array4, Axis, Slice};
 
 use super::pages::{BLACK_IS_ZERO, CMYK, PALETTE, Pages, RGB, UNSIGNED, WHITE_IS_ZERO, YCBCR};
+use crate::exec::{Machine, lanes};
 use crate::io::{Cause, Image, Layout, OpenOptions};
 use crate::raster::{Channels, Sample};
 
@@ -12,7 +13,7 @@ pub(super) fn interpret<A: Sample>(
     options: &OpenOptions,
 ) -> Result<Image, Cause> {
     let opaque = pages.alpha.filter(|_| !options.as_bands).map(|(alpha, is_multiplied)| {
-        for mut pixel in pixels.rows_mut().into_iter().filter(|_| is_multiplied) {
+        for mut pixel in pixels.rows_mut().into_iter().take_while(|_| is_multiplied) {
             let opacity = pixel[alpha].into() / full::<A>(pages);
             pixel
                 .iter_mut()
@@ -20,7 +21,10 @@ pub(super) fn interpret<A: Sample>(
                 .for_each(|sample| *sample = A::nearest((*sample).into() / opacity));
         }
         let opaque = pixels.index_axis(Axis(3), alpha).map(|&alpha| alpha.into() > 0.0);
-        pixels.remove_index(Axis(3), alpha);
+        match alpha + 1 == pages.format().samples {
+            true => pixels.slice_axis_inplace(Axis(3), Slice::from(..alpha)),
+            false => pixels.remove_index(Axis(3), alpha),
+        }
         if pages.images.len() > 1 {
             opaque.into_dyn()
         } else {
@@ -55,14 +59,13 @@ fn colors<A: Sample>(
             (PALETTE, 1) => return from_palette(&pixels, pages),
             (RGB, 3) => Image::new(pixels, is_volume, Channels::Rgb)?,
             (CMYK, 4) => {
-                let light = |ink: ArrayView1<'_, A>| {
-                    [0, 1, 2].map(|c| (full - ink[c].into()) * (full - ink[3].into()) / full)
+                let light = |ink: [A; 4]| {
+                    let white = (full - ink[3].into()) / full;
+                    [0, 1, 2].map(|c| A::nearest((full - ink[c].into()) * white))
                 };
-                Image::new(to_rgb::<A, A>(&pixels, light), is_volume, Channels::Rgb)?
+                Image::new(to_rgb(&pixels, light), is_volume, Channels::Rgb)?
             }
-            (YCBCR, 3) => {
-                Image::new(to_rgb::<A, u8>(&pixels, from_jpeg_ycbcr), is_volume, Channels::Rgb)?
-            }
+            (YCBCR, 3) => Image::new(to_rgb(&pixels, from_jpeg_ycbcr), is_volume, Channels::Rgb)?,
             (BLACK_IS_ZERO | WHITE_IS_ZERO | RGB, _) => {
                 let inverted = format.photometric == WHITE_IS_ZERO;
                 let gain = if format.bits < 8 { 255.0 / full } else { 1.0 };
@@ -120,29 +123,31 @@ fn from_palette<A: Sample>(indices: &Array4<A>, pages: &Pages) -> Result<Image, 
     }
     // Entries have 16 bits, but old writers left 8-bit colours unscaled.
     let shift = if pages.palette.iter().all(|&entry| entry < 256) { 0 } else { 8 };
-    let color = |index: ArrayView1<'_, A>| {
-        [0, 1, 2].map(|c| f64::from(pages.palette[c * entries + index[0].into() as usize] >> shift))
-    };
-    let image = Image::new(to_rgb::<A, u8>(indices, color), pages.images.len() > 1, Channels::Rgb)?;
+    let colors: Vec<_> = (0..entries)
+        .map(|index| [0, 1, 2].map(|c| (pages.palette[c * entries + index] >> shift) as u8))
+        .collect();
+    let color = |[index]: [A; 1]| colors[index.into() as u32 as usize];
+    let image = Image::new(to_rgb(indices, color), pages.images.len() > 1, Channels::Rgb)?;
     let Some(nodata) = pages.nodata else { return Ok(image) };
     let keep =
         indices.map(|&index| index.into() != nodata).into_shape_clone(image.raster().shape())?;
     Ok(image.with_mask(keep)?)
 }
 
-fn from_jpeg_ycbcr<A: Sample>(pixel: ArrayView1<'_, A>) -> [f64; 3] {
+fn from_jpeg_ycbcr<A: Sample>(pixel: [A; 3]) -> [u8; 3] {
     let (y, cb, cr) = (pixel[0].into(), pixel[1].into() - 128.0, pixel[2].into() - 128.0);
     [y + 1.402 * cr, y - 0.344_136 * cb - 0.714_136 * cr, y + 1.772 * cb]
+        .map(|level| level.round() as u8)
 }
 
-fn to_rgb<A: Sample, B: Sample>(
+fn to_rgb<A: Sample, B: Sample, const SAMPLES: usize>(
     pixels: &Array4<A>,
-    convert: impl Fn(ArrayView1<'_, A>) -> [f64; 3],
+    convert: impl Fn([A; SAMPLES]) -> [B; 3],
 ) -> Array4<B> {
-    let (depth, height, width, _) = pixels.dim();
+    let ((depth, height, width, _), pixels) = (pixels.dim(), pixels.as_standard_layout());
     let mut rgb = Array4::default((depth, height, width, 3));
-    Zip::from(rgb.rows_mut()).and(pixels.rows()).for_each(|mut out, pixel| {
-        out.iter_mut().zip(convert(pixel)).for_each(|(out, value)| *out = B::nearest(value));
-    });
+    let (input, output) =
+        (pixels.as_slice().unwrap_or_default(), rgb.as_slice_mut().unwrap_or_default());
+    lanes::map(Machine::current().simd, input.as_chunks().0, output.as_chunks_mut().0, convert);
     rgb
 }

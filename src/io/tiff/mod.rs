@@ -124,7 +124,7 @@ fn decode_all<A: Sample>(
         decode_page(decoder, page, samples_of, pixels)?;
     }
     let mut image = meaning::interpret(pages.upright(pixels), pages, options)?;
-    image.place.clone_from(&pages.place);
+    (image.place, image.is_turned) = (pages.place.clone(), matches!(pages.orientation, 2..=8));
 
     let Some(page) = pages.mask.as_ref().filter(|page| page.format.samples == 1) else {
         return Ok(image);

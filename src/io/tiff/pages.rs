@@ -66,7 +66,7 @@ pub(super) struct Pages {
     pub nodata: Option<f64>,
     pub stack: Hyperstack,
     pub place: Option<Georeference>,
-    orientation: u16,
+    pub orientation: u16,
 }
 
 /// The first of a tag's numbers.
@@ -90,8 +90,24 @@ fn text(tags: &mut Tags<'_, '_>, tag: Tag) -> String {
     String::from_utf8_lossy(&bytes(tags, tag)).trim_end_matches('\0').to_owned()
 }
 
+/// Some writers store a narrower type than the standard's double.
+fn real_numbers(value: Value) -> Vec<f64> {
+    match value {
+        Value::List(values) => values.into_iter().flat_map(real_numbers).collect(),
+        Value::Double(number) => vec![number],
+        Value::Float(number) => vec![number.into()],
+        whole => whole
+            .clone()
+            .into_i32()
+            .map(f64::from)
+            .or(whole.into_u32().map(f64::from))
+            .into_iter()
+            .collect(),
+    }
+}
+
 fn geo_tags(tags: &mut Tags<'_, '_>) -> Result<GeoTags, Cause> {
-    let mut doubles = |tag| tags.find_tag(tag)?.map_or(Ok(Vec::new()), Value::into_f64_vec);
+    let mut doubles = |tag| tags.find_tag(tag).map(|value| value.map_or(Vec::new(), real_numbers));
     Ok(GeoTags {
         scale: doubles(Tag::ModelPixelScaleTag)?,
         tiepoints: doubles(Tag::ModelTiepointTag)?,
@@ -127,6 +143,8 @@ impl Page {
             _ if number(tags, Tag::FillOrder, 1)? == 2 => Some("reversed bit order (FillOrder 2)"),
             _ if number(tags, IMAGE_DEPTH, 1)? > 1 => Some("a volume in one page (ImageDepth)"),
             34887 => Some("LERC compression"),
+            50000 => Some("Zstandard compression"),
+            50001 => Some("WebP compression"),
             34925 => Some("LZMA compression"),
             _ => None,
         };
@@ -163,7 +181,10 @@ impl Pages {
         let tags = &mut Decoder::new(file)?;
         let (mut images, mut mask, mut index) = (Vec::<Page>::new(), None, 0);
         loop {
-            match tags.find_tag_unsigned(Tag::NewSubfileType)?.unwrap_or(0) & (OVERVIEW | MASK) {
+            let by_old_tag = u32::from(number(tags, Tag::SubfileType, 1)? == 2) * OVERVIEW;
+            match tags.find_tag_unsigned(Tag::NewSubfileType)?.unwrap_or(by_old_tag)
+                & (OVERVIEW | MASK)
+            {
                 0 => {
                     let page = Page::read(tags, index)?;
                     if let Some(first) = images.first().filter(|first| first.format != page.format)
@@ -182,11 +203,17 @@ impl Pages {
             tags.next_image()?;
             index += 1;
         }
-        // A file of overviews alone is read as its first, unless the real image is hidden below it.
+        if mask.is_some() && images.len() > 1 {
+            return Err("TIFF with several pages and a mask is not supported".into());
+        }
+        // A lone overview is the image, unless that is hidden below it.
         tags.seek_to_image(images.first().map_or(0, |first| first.index))?;
         if images.is_empty() {
             if tags.find_tag(Tag::SubIfd)?.is_some() {
                 return Err("TIFF with its image in a sub-directory, as in camera raw files, is not supported".into());
+            }
+            if index > 0 {
+                return Err("every page is marked as an overview or a mask".into());
             }
             images.push(Page::read(tags, 0)?);
         }

@@ -177,6 +177,9 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
     }
 
     /// [`fit`](Self::fit) or [`fit_weighted`](Self::fit_weighted) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`].
     pub fn fit_with<F: Real>(
         &self,
         data: &ArrayRef2<F>,

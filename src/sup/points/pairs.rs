@@ -10,7 +10,7 @@ use crate::sup::kernel::{Distance, length};
 
 const SAMPLED_PAIRS: usize = 1 << 21;
 
-/// The distances of all pairs of up to [`EXACT_POINTS`](Self::EXACT_POINTS) points, or else of two
+/// The distances of all pairs of up to 4,096 points, or else of two
 /// million pairs drawn with the seed. Point weights play no part.
 ///
 /// Well separated clusters show as a valley in the histogram, and that is a good radius.
@@ -22,7 +22,7 @@ pub struct PairDistances {
 
 impl PairDistances {
     /// The most points for which every pair is measured.
-    pub const EXACT_POINTS: usize = 4096;
+    const EXACT_POINTS: usize = 4096;
 
     pub(super) fn new(
         cloud: &Cloud,

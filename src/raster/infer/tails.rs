@@ -1,10 +1,8 @@
 //! The lowest and highest values of each group of channels, exactly and in little memory.
 
-use super::sample::View;
-use super::source::Source;
-use super::{Raster, Sample};
 use crate::error::Result;
 use crate::exec::{Exec, dispatch, lanes};
+use crate::raster::{Raster, Sample, Source, View};
 
 /// Lines are visited in scattered blocks of this many, so that a ramp sets few records.
 const BLOCK_LINES: usize = 32;
@@ -34,6 +32,13 @@ impl Lowest {
             return self.bar;
         }
         self.values.select_nth_unstable_by(rank, f64::total_cmp).1.min(self.bar)
+    }
+
+    /// The lowest of the few values under `ground`, unless a tenth of them dwarf the rest.
+    fn beyond(&mut self, ground: f64) -> f64 {
+        let count = self.values.iter().filter(|&&value| value < ground).count();
+        let (lowest, usual) = (self.nth(0), self.nth(count / 10));
+        if ground - lowest > 4.0 * (ground - usual) { usual } else { lowest }
     }
 
     fn append(&mut self, other: Self) {
@@ -84,6 +89,12 @@ impl Tails {
         let [lowest, highest] = &mut self.groups[group];
         // Adding 0 makes one value of the two zeros.
         (lowest.nth(rank) + 0.0, -highest.nth(rank) + 0.0)
+    }
+
+    /// The ends of a group whose values are nearly all `ground`.
+    pub fn beyond(&mut self, group: usize, ground: f64) -> (f64, f64) {
+        let [lowest, highest] = &mut self.groups[group];
+        (lowest.beyond(ground) + 0.0, -highest.beyond(-ground) + 0.0)
     }
 
     fn scan<A: Sample>(
