@@ -4,10 +4,11 @@ import sys
 
 import cv2
 import numpy as np
+from everywhere import files, inputs, operations
 from pictures import DATA, patterns, photographs
-from regions import large, regions
+from products import large, regions
 from sklearn.cluster import MeanShift
-from timing import Array, Rust, Timer, medians, python_timer, row
+from timing import Array, Rust, Timer, python_timer, row
 
 
 def floats(image: Array) -> Array:
@@ -133,20 +134,9 @@ def points(rust: Rust) -> None:
     )
 
 
-def inputs(rust: Rust) -> None:
-    """A table of its own: the time per sample of each form, over that of u8 RGB."""
-    forms = (
-        "u16 f32 f64 grey bgra bands-6 bands-48 masked by-columns rgb-volume grey-volume".split()
-    )
-    print(f"\n| Method | {' | '.join(forms)} |\n|---{'|--:' * len(forms)}|")
-    for method in ["mma", "sup", "tree"]:
-        timers = [rust.timer(f"{method}:{form}") for form in ["u8", *forms]]
-        plain, *others = medians(timers, photographs()["1920x1080"])
-        print(f"| {method} | {' | '.join(f'{time / plain:.1f}' for time in others)} |", flush=True)
-
-
 SUITES = {
-    suite.__name__: suite for suite in [mma, sup, tree, scaling, points, inputs, regions, large]
+    suite.__name__: suite
+    for suite in [mma, sup, tree, scaling, points, files, regions, large, operations, inputs]
 }
 
 

@@ -29,10 +29,13 @@ class Rust:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True)
         self.folder = tempfile.TemporaryDirectory()
+        self.saved: Array | None = None
 
     def ask(self, work: str, threads: int, number: float, data: Array) -> list[float]:
         path = Path(self.folder.name) / "input.npy"
-        np.save(path, np.ascontiguousarray(data))
+        if data is not self.saved:
+            np.save(path, np.ascontiguousarray(data))
+            self.saved = data
         assert self.process.stdin and self.process.stdout
         print(work, threads, number, path, file=self.process.stdin, flush=True)
         return [float(figure) for figure in self.process.stdout.readline().split()]
@@ -59,10 +62,12 @@ def python_timer(
     return run
 
 
-def medians(timers: Sequence[Timer], inputs: Sequence[Array]) -> list[float]:
+def medians(
+    timers: Sequence[Timer], inputs: Sequence[Array], seconds: float = SECONDS_PER_ROW
+) -> list[float]:
     """Each timer's median over the rounds of its mean seconds per input."""
     rounds: list[Array] = []
-    end = time.perf_counter() + SECONDS_PER_ROW
+    end = time.perf_counter() + seconds
     while len(rounds) < MIN_ROUNDS or time.perf_counter() < end:
         rounds.append(np.mean([[timer(data) for timer in timers] for data in inputs], axis=0))
     return [statistics.median(column) for column in zip(*rounds, strict=True)]

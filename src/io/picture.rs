@@ -1,5 +1,7 @@
 //! Reads PNG, JPEG, BMP and WebP.
 
+use std::io::BufReader;
+
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use ndarray::Array4;
@@ -11,7 +13,8 @@ use crate::raster::Channels;
 pub(super) fn read(input: &mut dyn Input, options: &OpenOptions) -> Result<Image, Cause> {
     let format = image::guess_format(input.fill_buf()?)
         .map_err(|_| "not a PNG, JPEG, BMP, WebP, TIFF, NIfTI or .npy file")?;
-    let mut reader = ImageReader::with_format(&mut *input, format);
+    // Decoders that read a pixel at a time need a buffer whose type they can see.
+    let mut reader = ImageReader::with_format(BufReader::new(&mut *input), format);
 
     reader.no_limits();
     let mut decoder = reader.into_decoder()?;

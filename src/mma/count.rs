@@ -99,7 +99,8 @@ impl<'a> Counter<'a> {
             let mut found = false;
             for ((ways, totals), wanted) in self.counts.iter().zip(&mut self.totals).zip(&self.wanted) {
                 for level in 0..256 {
-                    let total = ways.iter().map(|way| way[level]).sum::<u32>() - if level == 0 { self.left_out } else { 0 };
+                    let left_out = if level == 0 { self.left_out } else { 0 };
+                    let total = ways.iter().map(|way| way[level]).sum::<u32>() - left_out;
                     found |= (wanted[level] == 1) & (total != totals[level]);
                     totals[level] = total;
                 }

@@ -77,8 +77,7 @@ impl Round {
     /// Says whether any region is small.
     fn begin(&mut self) -> bool {
         let start = |&size: &u32| if (size as usize) < self.min_size { LONELY } else { NO_CHOICE };
-        self.choices.clear();
-        self.choices.extend(self.means.sizes.iter().map(start));
+        self.choices = self.means.sizes.iter().map(start).collect();
         self.choices[1..].contains(&LONELY)
     }
 
@@ -101,7 +100,7 @@ impl Round {
     /// Each region's new label, and the highest.
     fn finish(&mut self) -> (Vec<u32>, u32) {
         let mut forest = Forest::new(self.choices.len() as u32 - 1);
-        for (label, &choice) in (0..).zip(&self.choices) {
+        for (label, choice) in (0..).zip(std::mem::take(&mut self.choices)) {
             if choice != NO_CHOICE && choice != LONELY {
                 forest.join(label, choice as u32);
             }
@@ -121,7 +120,9 @@ fn list_contacts(
     pairs: &mut Vec<[u32; 2]>,
 ) {
     let first = pairs.len();
-    dispatch!(exec.simd(), _ => runs.for_each_contact(line, #[inline(always)] |contact| pairs.push(contact.labels)));
+    dispatch!(exec.simd(), _ => {
+        runs.for_each_contact(line, #[inline(always)] |contact| pairs.push(contact.labels))
+    });
     keep_useful(pairs, first, choices, |label| label);
 }
 

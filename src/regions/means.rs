@@ -113,6 +113,8 @@ impl Means {
             }
         );
         self.resize(count);
+        self.sizes.shrink_to_fit();
+        self.levels.shrink_to_fit();
     }
 }
 

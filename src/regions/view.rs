@@ -5,7 +5,7 @@ use ndarray::{ArrayRef, Axis, Dimension};
 use super::links::words;
 use super::{Equal, Links, Runs};
 use crate::error::Result;
-use crate::exec::{Exec, dispatch, lanes};
+use crate::exec::{Exec, lanes};
 use crate::raster::{Gather, Grid, Line, View};
 
 /// Labels with any strides, of which 0 is left out.
@@ -56,9 +56,7 @@ impl<'a> LabelView<'a> {
         for (index, starts) in starts.chunks_exact_mut(words(grid)).enumerate() {
             lines.load(index);
             let line = lines.samples();
-            dispatch!(simd, _ => for (change, (left, here)) in changes[1..].iter_mut().zip(line.iter().zip(&line[1..])) {
-                *change = left != here;
-            });
+            lanes::mark_changes(simd, line, &line[1..], &mut changes[1..]);
             lanes::pack(simd, &changes, starts);
             lanes::for_each_one(starts, |x| labels.push(line[x]));
             before.push(labels.len() as u32 - 1);

@@ -34,7 +34,9 @@ macro_rules! stored_as {
             }
         }
 
-        impl<'de $($(, $stage: $kind + Clone + Default + DeserializeOwned)*)?> Deserialize<'de> for $method$(<$($stage),*>)? {
+        impl<'de $($(, $stage: $kind + Clone + Default + DeserializeOwned)*)?>
+            Deserialize<'de> for $method$(<$($stage),*>)?
+        {
             fn deserialize<I: Deserializer<'de>>(deserializer: I) -> Result<Self, I::Error> {
                 $form::deserialize(deserializer)?.build().map_err(I::Error::custom)
             }

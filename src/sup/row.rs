@@ -49,7 +49,9 @@ impl Layout {
     pub fn store(self, simd: Level, plane: &[f32], coordinate: usize, row: &mut [Lanes]) {
         let row = &mut row[self.margin * self.coordinates + coordinate..];
         dispatch!(simd, simd => for first in self.blocks() {
-            let block = transpose(simd, #[inline(always)] |lane| f32x16::from_slice(simd, &plane[lane * self.columns + first..][..LANES]));
+            let block = transpose(simd, #[inline(always)] |lane| {
+                f32x16::from_slice(simd, &plane[lane * self.columns + first..][..LANES])
+            });
             for (column, vector) in (first..).zip(&block) {
                 vector.store_array(&mut row[column * self.coordinates].0);
             }
@@ -64,7 +66,9 @@ impl Layout {
     pub fn load(self, simd: Level, row: &[Lanes], coordinate: usize, plane: &mut [f32]) {
         let row = &row[self.margin * self.coordinates + coordinate..];
         dispatch!(simd, simd => for first in self.blocks() {
-            let block = transpose(simd, #[inline(always)] |column| f32x16::load_array_ref(simd, &row[(first + column) * self.coordinates].0));
+            let block = transpose(simd, #[inline(always)] |column| {
+                f32x16::load_array_ref(simd, &row[(first + column) * self.coordinates].0)
+            });
             for (lane, vector) in block.iter().enumerate() {
                 vector.store_slice(&mut plane[lane * self.columns + first..][..LANES]);
             }

@@ -64,8 +64,10 @@ impl<'a> Sweep<'a> {
             row.resize(layout.len(layout.coordinates), Lanes::default());
             let slot = line % self.ring.len();
             let (own_sums, sums) = (&self.own_sums, &mut self.ring[slot]);
-            if !dispatch!(simd, simd => move_points(simd, layout, self.step, before(line), own_sums, sums, row))
-            {
+            let is_finite = dispatch!(simd, simd => {
+                move_points(simd, layout, self.step, before(line), own_sums, sums, row)
+            });
+            if !is_finite {
                 return Err(Error::parameter(
                     "a weight from the kernel",
                     "negative or not finite",

@@ -136,11 +136,18 @@ fn downhill(heights: &Planes, exec: Exec<'_>) -> Result<Vec<u32>> {
         let mut lowest = vec![0.0; width];
         strip.zip(targets.chunks_exact_mut(width)).try_for_each(|(line, targets)| {
             lowest.fill(f32::INFINITY);
-            let in_slice = [0, -1, 1].into_iter().flat_map(|dy| [(0, 0), (1, 0), (0, 1)].map(|shifts| (grid.clamped(line, 1, dy), shifts)));
-            let in_depth = [-1, 1].map(|dz| (grid.clamped(line, 0, dz), (0, 0))).into_iter().filter(|&(other, _)| other != line);
+            let in_slice = [0, -1, 1].into_iter().flat_map(|dy| {
+                [(0, 0), (1, 0), (0, 1)].map(|shifts| (grid.clamped(line, 1, dy), shifts))
+            });
+            let in_depth = [-1, 1]
+                .map(|dz| (grid.clamped(line, 0, dz), (0, 0)))
+                .into_iter()
+                .filter(|&(other, _)| other != line);
             for (other, (ours, theirs)) in in_slice.chain(in_depth) {
                 let first = (other * width + theirs) as u32;
-                dispatch!(exec.simd(), _ => keep_lower(&heights.line(other)[theirs..], first, &mut lowest[ours..], &mut targets[ours..]));
+                let (lowest, targets) = (&mut lowest[ours..], &mut targets[ours..]);
+                let heights = &heights.line(other)[theirs..];
+                dispatch!(exec.simd(), _ => keep_lower(heights, first, lowest, targets));
             }
             exec.tick(grid.lines())
         })

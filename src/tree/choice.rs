@@ -99,7 +99,9 @@ pub(super) fn choose(
     macro_rules! among {
         ($($count:literal)*) => {
             $(if let Ok(candidates) = candidates.try_into() {
-                return dispatch!(simd, simd => choose_among::<_, $count>(simd, colors, scale, candidates, labels, costs));
+                return dispatch!(simd, simd => {
+                    choose_among::<_, $count>(simd, colors, scale, candidates, labels, costs)
+                });
             })*
         };
     }

@@ -170,39 +170,64 @@ impl Counter {
 
     /// `lines` are the one above, the line and the one below, of which only `others` are real.
     fn add(&mut self, lines: &[Line<u8>; 3], others: [bool; 3], tiles: &mut [Steps]) {
-        let Self { simd, left, up, least, steps } = self;
+        dispatch!(self.simd, _ => {
+            self.measure(lines, others);
+            for (index, tile) in tiles.iter_mut().enumerate() {
+                if !tile.is_natural() {
+                    self.count(index * TILE..self.least.len().min((index + 1) * TILE), tile);
+                }
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn measure(&mut self, lines: &[Line<u8>; 3], others: [bool; 3]) {
+        let Self { left, up, least, steps, .. } = self;
         least.fill(u8::MAX);
         up.fill(0);
-        dispatch!(*simd, _ => {
-                    for (row, other) in lines.iter().enumerate().filter(|&(row, _)| row == 1 || others[row]) {
-                        for (ours, theirs) in [(1, 0), (0, 1), (0, 0)].into_iter().take(if row == 1 { 2 } else { 3 }) {
-                            let count = steps.len() - ours - theirs;
-                            let steps = &mut steps[..count];
-                            measure(&lines[1], ours, other, theirs, steps);
-                            least[ours..].iter_mut().zip(&*steps).for_each(|(least, &step)| *least = step.min(*least));
-                            match (row, ours, theirs) {
-                                (1, 1, 0) => left[1..].copy_from_slice(steps),
-                                (0, 0, 0) => up.copy_from_slice(steps),
-                                _ => {}
-                            }
-                        }
-                    }
-                    for (index, tile) in tiles.iter_mut().enumerate().filter(|(_, tile)| !tile.is_natural()) {
-                        let columns = index * TILE..least.len().min((index + 1) * TILE);
-                        let count = |values: &[u8], kind: std::ops::RangeInclusive<u8>| values[columns.clone()].iter().map(|value| u16::from(kind.contains(value))).sum::<u16>();
-                        let largest = left[columns.clone()].iter().chain(&up[columns.clone()]).fold(0, |largest, &step| step.max(largest));
-                        if largest > 0 {
-        tile.largest = tile.largest.max((largest, 0));
-        tile.largest.1 += count(left, tile.largest.0..=u8::MAX) + count(up, tile.largest.0..=u8::MAX);
-                            tile.shading += count(left, 1..=SHADING) + count(up, 1..=SHADING);
-                            tile.faint += count(left, SHADING + 1..=STRONG - 1) + count(up, SHADING + 1..=STRONG - 1);
-                            tile.strong += count(left, STRONG..=u8::MAX) + count(up, STRONG..=u8::MAX);
-                            tile.grains += count(least, SHADING + 1..=STRONG - 1);
-                            tile.lone += count(least, 1..=u8::MAX);
-                        }
-                    }
-                });
+        for (row, other) in lines.iter().enumerate().filter(|&(row, _)| row == 1 || others[row]) {
+            for (ours, theirs) in
+                [(1, 0), (0, 1), (0, 0)].into_iter().take(if row == 1 { 2 } else { 3 })
+            {
+                let count = steps.len() - ours - theirs;
+                let steps = &mut steps[..count];
+                measure(&lines[1], ours, other, theirs, steps);
+                least[ours..]
+                    .iter_mut()
+                    .zip(&*steps)
+                    .for_each(|(least, &step)| *least = step.min(*least));
+                match (row, ours, theirs) {
+                    (1, 1, 0) => left[1..].copy_from_slice(steps),
+                    (0, 0, 0) => up.copy_from_slice(steps),
+                    _ => {}
+                }
+            }
+        }
     }
+
+    #[inline(always)]
+    fn count(&self, columns: Range<usize>, tile: &mut Steps) {
+        // Steps of 0 count as nothing, and a fixed length makes each count one comparison.
+        let [mut sides, mut least] = [[0; 2 * TILE]; 2];
+        sides[..columns.len()].copy_from_slice(&self.left[columns.clone()]);
+        sides[TILE..][..columns.len()].copy_from_slice(&self.up[columns.clone()]);
+        least[..columns.len()].copy_from_slice(&self.least[columns]);
+        let largest = sides.into_iter().fold(0, u8::max);
+        if largest > 0 {
+            tile.largest = tile.largest.max((largest, 0));
+            tile.largest.1 += within(sides, tile.largest.0, u8::MAX);
+            tile.shading += within(sides, 1, SHADING);
+            tile.faint += within(sides, SHADING + 1, STRONG - 1);
+            tile.strong += within(sides, STRONG, u8::MAX);
+            tile.grains += within(least, SHADING + 1, STRONG - 1);
+            tile.lone += within(least, 1, u8::MAX);
+        }
+    }
+}
+
+#[inline(always)]
+fn within(steps: [u8; 2 * TILE], low: u8, high: u8) -> u16 {
+    steps.into_iter().map(|step| u8::from((step >= low) & (step <= high))).sum::<u8>().into()
 }
 
 /// The steps between the pixels of `a` from column `ours` and those of `b` from `theirs`. It is 0

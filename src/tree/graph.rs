@@ -181,12 +181,16 @@ fn describe_leaves(
     let palette =
         Palette::fit(&means[channels..], channels, raster.channels().is_color(), exec.simd());
     let mut regions = Vec::with_capacity(sizes.len());
-    dispatch!(exec.simd(), _ => {
-        for ((mean, &[grain, cosine, sine]), &size) in means.chunks_exact(channels).zip(textures.as_chunks().0).zip(&sizes) {
-
-            let (colors, grains) = (palette.histogram(mean), grain_histogram(grain));
-            regions.push(Region { colors, grains, direction: [cosine, sine],  size: size as f32, perimeter: 0.0, cost: f32::MIN });
-        }
+    let leaves = means.chunks_exact(channels).zip(textures.as_chunks().0).zip(&sizes);
+    dispatch!(exec.simd(), _ => for ((mean, &[grain, cosine, sine]), &size) in leaves {
+        regions.push(Region {
+            colors: palette.histogram(mean),
+            grains: grain_histogram(grain),
+            direction: [cosine, sine],
+            size: size as f32,
+            perimeter: 0.0,
+            cost: f32::MIN,
+        });
     });
     (regions, means)
 }

@@ -56,7 +56,8 @@ impl Graph {
             let border = self.borders[index as usize];
             let [a, b] = border.regions.map(|label| label as usize);
             let (host, guest) = if sizes[a] >= sizes[b] { (a, b) } else { (b, a) };
-            if changed[guest] || hosts[host] as usize != host || self.regions[host].size > GROWTH * sizes[host] {
+            let is_full = self.regions[host].size > GROWTH * sizes[host];
+            if changed[guest] || hosts[host] as usize != host || is_full {
                 continue;
             }
             (hosts[guest], changed[host], changed[guest]) = (host as u32, true, true);

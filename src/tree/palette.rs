@@ -49,7 +49,8 @@ impl Palette {
                 (vec![[0.0; COLORS]; channels], [0.0; COLORS], 0.0);
             dispatch!(simd, _ => for mean in &sample {
                 // The entry's index in the low bits makes the nearest one a plain minimum.
-                let keys = (0..).zip(palette.squared_distances(mean)).map(|(entry, square)| square.to_bits() & !(COLORS as u32 - 1) | entry);
+                let squares = (0..).zip(palette.squared_distances(mean));
+                let keys = squares.map(|(entry, square)| square.to_bits() & !(COLORS as u32 - 1) | entry);
                 let nearest = keys.fold(u32::MAX, u32::min);
                 error += f32::from_bits(nearest);
                 counts[nearest as usize % COLORS] += 1.0;

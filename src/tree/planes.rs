@@ -57,7 +57,9 @@ impl Planes {
                     load(index, &mut line);
                     dispatch!(exec.simd(), _ => {
                         sums.iter_mut().zip(&line.samples).for_each(|(sum, level)| *sum += level);
-                        valid_sums.iter_mut().zip(&line.valid).for_each(|(sum, &valid)| *sum += f32::from(valid));
+                        for (sum, &valid) in valid_sums.iter_mut().zip(&line.valid) {
+                            *sum += f32::from(valid);
+                        }
                     });
                 }
                 dispatch!(exec.simd(), _ => {
@@ -127,7 +129,9 @@ impl Planes {
                 across(self, 1, rows, line, output);
                 for row in output.chunks_exact_mut(grid.width()) {
                     pad(row, reach, &mut padded);
-                    dispatch!(exec.simd(), simd => convolve(simd, columns, #[inline(always)] |tap| &padded[tap..], row));
+                    dispatch!(exec.simd(), simd => {
+                        convolve(simd, columns, #[inline(always)] |tap| &padded[tap..], row)
+                    });
                 }
             }
         })?;
@@ -149,9 +153,9 @@ impl Planes {
                     for (channel, weight) in weights.iter().enumerate() {
                         pad(self.row(line, channel), 1, &mut padded);
                         add_squares(output, &padded, &padded[2..], weight / pitch[2]);
-                        for (axis, pitch) in pitch[..2].iter().enumerate().skip(usize::from(grid.depth() == 1)) {
-                            let [before, after] = [-1, 1].map(|offset| self.row(grid.clamped(line, axis, offset), channel));
-                            add_squares(output, before, after, weight / pitch);
+                        for axis in [0, 1].into_iter().skip(usize::from(grid.depth() == 1)) {
+                            let row = |offset| self.row(grid.clamped(line, axis, offset), channel);
+                            add_squares(output, row(-1), row(1), weight / pitch[axis]);
                         }
                     }
                     output.iter_mut().for_each(|square| *square = square.sqrt());

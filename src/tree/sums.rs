@@ -33,9 +33,7 @@ impl Sums {
 
     /// `line` has a row per channel. A cell that is NaN is not counted.
     pub fn add(&mut self, labels: &[u32], line: &[f32]) {
-        dispatch!(self.simd, _ => for ((change, old), &new) in self.changes.iter_mut().zip(&self.labels).zip(labels) {
-            *change = *old != new;
-        });
+        lanes::mark_changes(self.simd, &self.labels, labels, &mut self.changes);
         self.hand_over();
         self.labels.copy_from_slice(labels);
         let (sums, counts) = self.running.split_at_mut(line.len());

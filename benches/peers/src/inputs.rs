@@ -1,6 +1,6 @@
 //! One photograph in each form of input, timed per sample.
 
-use modeseg::ndarray::{Array2, Array3, Array4, Axis, ShapeBuilder};
+use modeseg::ndarray::{Array2, Array3, Array4, Axis, ShapeBuilder, s};
 use modeseg::{Channels, Mma, Raster, Segmenter, Sup, SupTree};
 
 use crate::{Result, time};
@@ -39,6 +39,11 @@ pub fn time_form(method: &str, form: &str, rgb: &Array3<u8>) -> Result<f64> {
         }
         "by-columns" => {
             per_sample(Raster::rgb(&Array3::from_shape_fn(rgb.dim().f(), |at| rgb[at]))?)
+        }
+        "strided" => {
+            let wide =
+                Array3::from_shape_fn((height, 2 * width, 3), |(y, x, c)| rgb[[y, x / 2, c]]);
+            per_sample(Raster::rgb(wide.slice(s![.., ..;2, ..]))?)
         }
         "rgb-volume" => {
             let shape = (48, height / 4, width / 4, 3);

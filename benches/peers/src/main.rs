@@ -4,8 +4,10 @@
 //! and the path of an .npy file. The reply is the seconds that the work took, from data in memory,
 //! and for some works the bytes too.
 
+mod files;
 mod inputs;
 mod large;
+mod operations;
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::error::Error;
@@ -70,8 +72,13 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
             if kind == "dynamic" { Temperature::Dynamic } else { Temperature::Static };
         return time(|| Points::new().radius(number).temperature(temperature.clone()).fit(&data));
     }
-    if let Some((method, form)) = work.split_once(':') {
-        return inputs::time_form(method, form, &ndarray_npy::read_npy(path)?);
+    match work.split_once(':') {
+        Some((action @ ("read" | "write"), name)) => return files::run(action, name, path),
+        Some(("operation", name)) => return operations::run(name, &ndarray_npy::read_npy(path)?),
+        Some((method, form)) => {
+            return inputs::time_form(method, form, &ndarray_npy::read_npy(path)?);
+        }
+        None => {}
     }
     if let "stats" | "outlines" = work {
         return regions(work, &ndarray_npy::read_npy(path)?);

@@ -147,11 +147,15 @@ fn to_json(
     seconds: f64,
 ) -> Value {
     let ranges: Vec<_> = regions.ranges().iter().map(|range| [range.low(), range.high()]).collect();
+    let range = match raster.channels() {
+        Channels::Bands(_) => json!(ranges),
+        _ => json!(ranges[0]),
+    };
     let mut report = json!({
         "input": input.to_string_lossy(),
         "shape": raster.shape(),
         "regions": regions.count(),
-        "range": if matches!(raster.channels(), Channels::Bands(_)) { json!(ranges) } else { json!(ranges[0]) },
+        "range": range,
         "seconds": seconds,
     });
     if let Some(levels) = levels {

@@ -190,7 +190,8 @@ impl Pages {
                     if let Some(first) = images.first().filter(|first| first.format != page.format)
                     {
                         let (this, that) = (index + 1, first.index + 1);
-                        return Err(format!("page {this} differs from page {that} in size or type, so they are no volume").into());
+                        let cause = format!("page {this} differs from page {that} in size or type");
+                        return Err(format!("{cause}, so they are no volume").into());
                     }
                     images.push(page);
                 }
@@ -210,7 +211,7 @@ impl Pages {
         tags.seek_to_image(images.first().map_or(0, |first| first.index))?;
         if images.is_empty() {
             if tags.find_tag(Tag::SubIfd)?.is_some() {
-                return Err("TIFF with its image in a sub-directory, as in camera raw files, is not supported".into());
+                return Err("TIFF with its image in a sub-directory is not supported".into());
             }
             if index > 0 {
                 return Err("every page is marked as an overview or a mask".into());

@@ -32,7 +32,11 @@ pub(in crate::io) trait TiffSample: Sized {
 macro_rules! tiff_samples {
     ($($type:ty: $grey:ident $rgb:ident,)*) => {
         $(impl TiffSample for $type {
-            fn write_tiff(sink: &mut Sink<'_>, pages: ArrayView4<'_, Self>, about: Description<'_>) -> Result<(), Cause> {
+            fn write_tiff(
+                sink: &mut Sink<'_>,
+                pages: ArrayView4<'_, Self>,
+                about: Description<'_>,
+            ) -> Result<(), Cause> {
                 match about.is_color {
                     true => write::<colortype::$rgb>(sink, pages, about),
                     false => write::<colortype::$grey>(sink, pages, about),

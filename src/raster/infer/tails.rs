@@ -110,8 +110,10 @@ impl Tails {
         let mut bars = self.bars::<A>();
         for line in lines {
             let (samples, [lows, highs]) = (source.load(line), &bars);
-            dispatch!(simd, _ => for (hits, samples) in hits.chunks_mut(lows.len()).zip(samples.chunks(lows.len())) {
-                for ((hit, sample), (low, high)) in hits.iter_mut().zip(samples).zip(lows.iter().zip(highs)) {
+            let stretches = hits.chunks_mut(lows.len()).zip(samples.chunks(lows.len()));
+            dispatch!(simd, _ => for (hits, samples) in stretches {
+                let bars = lows.iter().zip(highs);
+                for ((hit, sample), (low, high)) in hits.iter_mut().zip(samples).zip(bars) {
                     *hit = (sample < low) | (sample > high);
                 }
             });

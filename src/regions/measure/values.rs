@@ -86,18 +86,11 @@ impl Values {
             reader.values(index, &mut line);
             let is_complete = lanes::all(simd, &line.valid, |valid| valid);
             dispatch!(simd, simd => runs.for_each_run(index, #[inline(always)] |label, mut run| {
-                let (count, moments) = (&mut counts[label as usize], &mut moments[label as usize * channels..][..channels]);
+                let moments = &mut moments[label as usize * channels..][..channels];
                 while label != 0 && !run.is_empty() {
-                    let stretch = if is_complete { run.clone() } else { first_stretch(&line.valid, run.clone()) };
-                    for (channel, moments) in moments.iter_mut().enumerate() {
-                        let values = &line.plane(channel)[stretch.clone()];
-                        if let (0, Some(&first)) = (*count, values.first()) {
-                            *moments = Moments { first, min: first, max: first, ..Moments::NONE };
-                        }
-                        *moments = moments.add(simd, values);
-                    }
-                    *count += stretch.len() as u32;
+                    let stretch = if is_complete { run.clone() } else { first_valid(&line, &run) };
                     run.start = stretch.end;
+                    add(simd, &line, stretch, &mut counts[label as usize], moments);
                 }
             }));
             exec.tick(runs.grid.lines())?;
@@ -124,8 +117,27 @@ impl Values {
     }
 }
 
-/// The first valid columns of `run`, or none at its end.
-fn first_stretch(valid: &[bool], run: Range<usize>) -> Range<usize> {
-    let start = run.clone().find(|&x| valid[x]).unwrap_or(run.end);
-    start..(start..run.end).find(|&x| !valid[x]).unwrap_or(run.end)
+/// Adds some valid columns to a region.
+#[inline(always)]
+fn add<S: Simd>(
+    simd: S,
+    line: &Line<f64>,
+    columns: Range<usize>,
+    count: &mut u32,
+    moments: &mut [Moments],
+) {
+    for (channel, moments) in moments.iter_mut().enumerate() {
+        let values = &line.plane(channel)[columns.clone()];
+        if let (0, Some(&first)) = (*count, values.first()) {
+            *moments = Moments { first, min: first, max: first, ..Moments::NONE };
+        }
+        *moments = moments.add(simd, values);
+    }
+    *count += columns.len() as u32;
+}
+
+/// The first stretch of valid columns in `run`, or none at its end.
+fn first_valid(line: &Line<f64>, run: &Range<usize>) -> Range<usize> {
+    let start = run.clone().find(|&x| line.valid[x]).unwrap_or(run.end);
+    start..(start..run.end).find(|&x| !line.valid[x]).unwrap_or(run.end)
 }

@@ -7,7 +7,8 @@ from rasterio import features
 from skimage import measure
 from timing import Array, Rust, medians, python_timer, row
 
-COLUMNS = ["label", "area", "bbox", "centroid", "perimeter"] + [
+# Its perimeter is another quantity, and it finds no neighbours, so it is spared both.
+COLUMNS = ["label", "area", "bbox", "centroid"] + [
     f"intensity_{name}" for name in ["mean", "std", "min", "max"]
 ]
 
@@ -54,10 +55,11 @@ def large(rust: Rust) -> None:
     small, huge = mirrored(1080, 1920), mirrored(10_000, 10_000)
     print("\n| Method | Threads | Bytes per pixel | ns per pixel | At 2 MP | Ratio |")
     print("|---|--:|--:|--:|--:|--:|")
-    for method in ["tree", "mma", "sup"]:
+    for method, rounds in [("tree", 3), ("mma", 3), ("sup", 1)]:
         for threads in [1, 2]:
             [before] = medians([rust.timer(f"into-{method}", threads)], [small])
-            seconds, memory = Rust().ask(f"into-{method}", threads, 0, huge)
+            runs = [Rust().ask(f"into-{method}", threads, 0, huge) for _ in range(rounds)]
+            seconds, memory = np.median(runs, axis=0)
             now, then = 3e9 * seconds / huge.size, 3e9 * before / small.size
             figures = f"{3 * memory / huge.size:.1f} | {now:.1f} | {then:.1f} | {now / then:.2f}"
             print(f"| {method} | {threads} | {figures} |", flush=True)
