@@ -22,8 +22,10 @@
 //! | Dominant levels and colour classes, fastest of all | [`Mma`] |
 //! | Clusters in a table, without giving their number | [`sup::Points`] |
 //!
-//! Within a version, the same input gives the same result whatever the threads, the strides or the
-//! instruction set.
+//! [`Segmentation::measure`] and [`Segmentation::outlines`] give the regions' statistics and polygons.
+//!
+//! Within a version, the same input gives the same labels whatever the threads, the strides or the
+//! machine. A later version may find other labels, but keeps the API by semantic versioning.
 //!
 //! | Feature | Adds |
 //! |---|---|

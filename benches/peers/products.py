@@ -5,7 +5,7 @@ import numpy as np
 from pictures import mirrored
 from rasterio import features
 from skimage import measure
-from timing import Array, Rust, medians, python_timer, row
+from timing import Array, Rust, cold, python_timer, row
 
 # Its perimeter is another quantity, and it finds no neighbours, so it is spared both.
 COLUMNS = ["label", "area", "bbox", "centroid"] + [
@@ -45,21 +45,21 @@ def regions(rust: Rust) -> None:
     print("|--:|--:|--:|--:|")
     for side, counts in [(1000, [10, 1000, 62_500]), (4000, [10, 16_000, 1_000_000])]:
         for count in counts:
-            times = medians([stats, outlines], [labelled(side, side, count)])
+            cells = labelled(side, side, count)
+            times = [cold(work, 1, cells, 5)[0] for work in ["stats", "outlines"]]
             figures = " | ".join(f"{1e9 * time / side**2:.1f}" for time in times)
             print(f"| {side**2 // 10**6} | {count:,} | {figures} |", flush=True)
 
 
 def large(rust: Rust) -> None:
-    """Each large run has a new process, so that no freed memory is there to be reused."""
+
     small, huge = mirrored(1080, 1920), mirrored(10_000, 10_000)
     print("\n| Method | Threads | Bytes per pixel | ns per pixel | At 2 MP | Ratio |")
     print("|---|--:|--:|--:|--:|--:|")
     for method, rounds in [("tree", 3), ("mma", 3), ("sup", 1)]:
         for threads in [1, 2]:
-            [before] = medians([rust.timer(f"into-{method}", threads)], [small])
-            runs = [Rust().ask(f"into-{method}", threads, 0, huge) for _ in range(rounds)]
-            seconds, memory = np.median(runs, axis=0)
+            before, _ = cold(f"into-{method}", threads, small, 5)
+            seconds, memory = cold(f"into-{method}", threads, huge, rounds)
             now, then = 3e9 * seconds / huge.size, 3e9 * before / small.size
             figures = f"{3 * memory / huge.size:.1f} | {now:.1f} | {then:.1f} | {now / then:.2f}"
             print(f"| {method} | {threads} | {figures} |", flush=True)

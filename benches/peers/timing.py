@@ -24,10 +24,10 @@ WARM_UP_SECONDS = 0.1
 class Rust:
     """The worker in src/main.rs."""
 
-    def __init__(self) -> None:
+    def __init__(self, *arguments: str) -> None:
         program = Path(__file__).parent / "target/release/modeseg-peers"
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True)
+        self.process = subprocess.Popen([program, *arguments], stdin=pipe, stdout=pipe, text=True)
         self.folder = tempfile.TemporaryDirectory()
         self.saved: Array | None = None
 
@@ -42,6 +42,15 @@ class Rust:
 
     def timer(self, work: str, threads: int = 1, number: float = 0) -> Timer:
         return lambda data: self.ask(work, threads, number, data)[0]
+
+
+def cold(work: str, threads: int, data: Array, rounds: int) -> Array:
+    """The median figures of one call in a new process.
+
+    Sizes compare only so: a small call that is repeated reuses its memory, and a large one cannot.
+    """
+    runs = [Rust("--cold").ask(work, threads, 0, data) for _ in range(rounds)]
+    return np.asarray(np.median(runs, axis=0))
 
 
 def python_timer(

@@ -44,7 +44,8 @@ impl Outlines {
     /// label in several pieces has a polygon for each. Takes time linear in the pixels.
     ///
     /// # Errors
-    /// [`Error::Empty`], [`Error::Parameter`] for a volume or any other number of axes, and
+    /// [`Error::Empty`], [`Error::Parameter`] for a volume or any other number of axes,
+    /// [`Error::TooLarge`] for 2^32 corners, and
     /// [`Error::Cancelled`].
     pub fn of<D: Dimension>(labels: &ArrayRef<u32, D>, control: &Control<'_>) -> Result<Self> {
         let labels = LabelView::new(labels)?;
@@ -73,7 +74,7 @@ impl Outlines {
             let mut index = first;
             while std::mem::take(&mut linked[index].region) != 0 {
                 corners.push(linked[index].at);
-                index = linked[index].next;
+                index = linked[index].next as usize;
             }
             corners.push(at);
             rings.push(Ring { label: names[piece as usize], piece, corners: start..corners.len() });

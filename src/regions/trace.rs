@@ -4,7 +4,7 @@
 //! its neighbour changes, so that two neighbours list the same corners.
 
 use super::Runs;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::exec::lanes::for_each_one;
 
@@ -14,7 +14,7 @@ pub(super) struct Corner {
     /// (x, y).
     pub at: [u32; 2],
     pub region: u32,
-    pub next: usize,
+    pub next: u32,
 }
 
 /// Arm `k` of a point lies between its pixels `k` and `k + 1`, clockwise from the upper left.
@@ -26,8 +26,8 @@ const WEST: usize = 3;
 /// The corners whose rings run along a border that the sweep has yet to finish.
 #[derive(Clone, Copy, Default)]
 struct Open {
-    leaving: usize,
-    arriving: usize,
+    leaving: u32,
+    arriving: u32,
 }
 
 /// The corners in raster order, for connected regions of an image.
@@ -60,6 +60,13 @@ pub(super) fn corners(runs: &Runs, exec: Exec<'_>) -> Result<Vec<Corner>> {
             visit(x, [upper[seen[0] - 1], lower[seen[1] - 1]]);
         });
         visit(width, [0, 0]);
+        if u32::try_from(corners.len()).is_err() {
+            return Err(Error::TooLarge {
+                found: corners.len() as u128,
+                limit: u32::MAX.into(),
+                unit: "corners",
+            });
+        }
         exec.tick(height + 1)?;
     }
     Ok(corners)
@@ -79,15 +86,15 @@ fn turn(
     }
     let (north, west) = (*column, *row);
     for arm in [NORTH, EAST, SOUTH, WEST] {
-        let (region, index) = (pixels[arm], corners.len());
+        let (region, index) = (pixels[arm], corners.len() as u32);
         if region == 0 || region == pixels[(arm + 1) % 4] {
             continue;
         }
         match arm {
-            NORTH => corners[north.leaving].next = index,
+            NORTH => corners[north.leaving as usize].next = index,
             EAST => row.arriving = index,
             SOUTH => column.arriving = index,
-            _ => corners[west.leaving].next = index,
+            _ => corners[west.leaving as usize].next = index,
         }
         // Where a region touches itself, crossing over keeps each ring from touching itself.
         let turns = if pixels[(arm + 2) % 4] == region {

@@ -22,7 +22,8 @@ use quantette::{ImageRef, Pipeline, QuantizeMethod};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-/// Quicker work is done twice and timed the second time, like the peers' in `timing.py`.
+/// Quicker work is done twice and timed the second time, like the peers' in `timing.py`,
+/// unless the worker's argument is `--cold`.
 const WARM_UP_SECONDS: f64 = 0.1;
 
 fn time<T>(mut work: impl FnMut() -> modeseg::Result<T>) -> Result<f64> {
@@ -31,7 +32,10 @@ fn time<T>(mut work: impl FnMut() -> modeseg::Result<T>) -> Result<f64> {
         let _result = black_box(work()?);
         Ok(start.elapsed().as_secs_f64())
     };
-    once().and_then(|seconds| if seconds < WARM_UP_SECONDS { once() } else { Ok(seconds) })
+    let warms_up = !std::env::args().any(|argument| argument == "--cold");
+    once().and_then(
+        |seconds| if warms_up && seconds < WARM_UP_SECONDS { once() } else { Ok(seconds) },
+    )
 }
 
 fn quantette(pixels: &Array3<u8>) -> Result<f64> {
