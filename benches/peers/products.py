@@ -56,10 +56,14 @@ def large(rust: Rust) -> None:
     small, huge = mirrored(1080, 1920), mirrored(10_000, 10_000)
     print("\n| Method | Threads | Bytes per pixel | ns per pixel | At 2 MP | Ratio |")
     print("|---|--:|--:|--:|--:|--:|")
-    for method, rounds in [("tree", 3), ("mma", 3), ("sup", 1)]:
+    for method, rounds in [("tree", 5), ("mma", 5), ("sup", 1)]:
         for threads in [1, 2]:
-            before, _ = cold(f"into-{method}", threads, small, 5)
-            seconds, memory = cold(f"into-{method}", threads, huge, rounds)
+            # The sizes take turns, so that both meet the same machine.
+            work = f"into-{method}"
+            runs = [
+                [cold(work, threads, small, 3), cold(work, threads, huge, 1)] for _ in range(rounds)
+            ]
+            (before, _), (seconds, memory) = np.median(runs, axis=0)
             now, then = 3e9 * seconds / huge.size, 3e9 * before / small.size
             figures = f"{3 * memory / huge.size:.1f} | {now:.1f} | {then:.1f} | {now / then:.2f}"
             print(f"| {method} | {threads} | {figures} |", flush=True)

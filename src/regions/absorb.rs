@@ -36,21 +36,23 @@ pub(crate) fn absorb_small(
         round.offer(&pairs);
         exec.tick(3 * runs.grid.lines())?;
     }
-    let (table, count) = round.finish();
-    runs.relabel(&table, count);
-    drop(table);
+    // Fresh memory is slow, so the first round's large buffers serve again.
+    let (mut labels, mut count, mut pairs) = round.finish();
+    runs.relabel(&labels, count);
+    labels.clear();
+    labels.extend(0..=count);
+    pairs.clear();
 
     round.begin();
-    pairs.clear();
     for line in 0..runs.grid.lines() {
         list_contacts(runs, line, &round.choices, exec, &mut pairs);
         exec.tick(3 * runs.grid.lines())?;
     }
-    let (mut labels, mut count): (Vec<u32>, _) = ((0..=count).collect(), count);
+
     while !pairs.is_empty() {
         round.offer(&pairs);
         let table;
-        (table, count) = round.finish();
+        (table, count, _) = round.finish();
         labels.iter_mut().for_each(|label| *label = table[*label as usize]);
         round.begin();
         keep_useful(&mut pairs, 0, &round.choices, |label| table[label as usize]);
@@ -67,6 +69,19 @@ const NO_CHOICE: Choice = 0;
 /// That of a small region with no neighbour so far.
 const LONELY: Choice = u64::MAX;
 
+/// Two touching regions.
+type Pair = u64;
+
+#[inline(always)]
+fn pair([a, b]: [u32; 2]) -> Pair {
+    u64::from(a) << 32 | u64::from(b)
+}
+
+#[inline(always)]
+fn regions_of(pair: Pair) -> [u32; 2] {
+    [(pair >> 32) as u32, pair as u32]
+}
+
 struct Round {
     means: Means,
     min_size: usize,
@@ -81,12 +96,12 @@ impl Round {
         self.choices[1..].contains(&LONELY)
     }
 
-    fn offer(&mut self, pairs: &[[u32; 2]]) {
+    fn offer(&mut self, pairs: &[Pair]) {
         let (choices, levels, channels) =
             (&mut self.choices[..], &self.means.levels[..], self.means.channels);
         with_channels!(
             channels,
-            for &[a, b] in pairs {
+            for [a, b] in pairs.iter().copied().map(regions_of) {
                 let [ours, theirs] =
                     [a, b].map(|label| &levels[label as usize * channels..][..channels]);
                 let distance: f32 = ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()).sum();
@@ -97,17 +112,17 @@ impl Round {
         );
     }
 
-    /// Each region's new label, and the highest.
-    fn finish(&mut self) -> (Vec<u32>, u32) {
+    /// Each region's new label, the highest, and the spent choices.
+    fn finish(&mut self) -> (Vec<u32>, u32, Vec<Choice>) {
         let mut forest = Forest::new(self.choices.len() as u32 - 1);
-        for (label, choice) in (0..).zip(std::mem::take(&mut self.choices)) {
+        for (label, &choice) in (0..).zip(&self.choices) {
             if choice != NO_CHOICE && choice != LONELY {
                 forest.join(label, choice as u32);
             }
         }
         let (table, count) = forest.number();
         self.means.merge(&table);
-        (table, count)
+        (table, count, std::mem::take(&mut self.choices))
     }
 }
 
@@ -117,11 +132,11 @@ fn list_contacts(
     line: usize,
     choices: &[Choice],
     exec: Exec<'_>,
-    pairs: &mut Vec<[u32; 2]>,
+    pairs: &mut Vec<Pair>,
 ) {
     let first = pairs.len();
     dispatch!(exec.simd(), _ => {
-        runs.for_each_contact(line, #[inline(always)] |contact| pairs.push(contact.labels))
+        runs.for_each_contact(line, #[inline(always)] |contact| pairs.push(pair(contact.labels)))
     });
     keep_useful(pairs, first, choices, |label| label);
 }
@@ -129,15 +144,15 @@ fn list_contacts(
 /// Renames the pairs from `first` on, and keeps those of two regions of which one is small.
 #[inline(always)]
 fn keep_useful(
-    pairs: &mut Vec<[u32; 2]>,
+    pairs: &mut Vec<Pair>,
     first: usize,
     choices: &[Choice],
     rename: impl Fn(u32) -> u32,
 ) {
     let (mut kept, all) = (first, &mut pairs[..]);
     for index in first..all.len() {
-        let [a, b] = all[index].map(&rename);
-        all[kept] = [a, b];
+        let [a, b] = regions_of(all[index]).map(&rename);
+        all[kept] = pair([a, b]);
         let has_small = choices[a as usize] | choices[b as usize] != NO_CHOICE;
         kept += usize::from(has_small & (a != b) & (a != 0) & (b != 0));
     }

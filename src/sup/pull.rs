@@ -61,6 +61,7 @@ impl<D: Distance, K: Kernel> Force for (&D, &K) {
             3 => with!(|zero| [zero; 3]),
             4 => with!(|zero| [zero; 4]),
             5 => with!(|zero| [zero; 5]),
+            6 => with!(|zero| [zero; 6]),
             count => with!(|zero| vec![zero; count]),
         }
     }
