@@ -72,7 +72,8 @@ pub enum Error {
     File {
         /// The file.
         path: PathBuf,
-        /// What the system, the decoder or the encoder reported.
+        /// What the system, the decoder or the encoder reported. It is part of the message, and so
+        /// is not given as the source too.
         cause: Box<dyn std::error::Error + Send + Sync>,
     },
 }

@@ -223,3 +223,16 @@ fn a_crowd_of_specks_falls_into_its_classes() {
         [[1; 5000], [2; 5000]].concat()
     );
 }
+
+#[test]
+fn a_rare_colour_among_many_is_one_class() {
+    let mut gaussian = scene::gaussian(1);
+    let pixels = modeseg::ndarray::Array3::from_shape_fn((120, 120, 3), |(y, x, _)| match (y, x) {
+        (119, 114..) => 235 + 4 * (x - 114) as u8,
+        _ => (70.0 + 30.0 * gaussian()) as u8,
+    });
+    let each_pixel = Array2::from_shape_fn((120, 120), |at| at);
+    let specks = modeseg::Classes::from_labels(&each_pixel, None).unwrap().connected();
+    let classes = classify(&specks, &Raster::rgb(&pixels).unwrap(), CLASS_RADIUS).unwrap();
+    assert_eq!(classes.as_slice()[120 * 120 - 6..], [classes.count() as u32; 6]);
+}

@@ -194,3 +194,18 @@ fn small_objects_are_found_at_any_scale_and_beside_a_hot_pixel() {
     assert_object_found(&Raster::grey(&binary.mapv(|value| value as i32)).unwrap(), "0 and 1");
     assert_object_found(&Raster::grey(&binary.mapv(|value| value as u16)).unwrap(), "0 and 1");
 }
+
+#[test]
+fn a_shape_of_two_counts_is_not_taken_for_noise() {
+    let mut gaussian = scene::gaussian(1);
+    let frame = Array2::from_shape_fn((128, 128), |(y, x)| {
+        match y.abs_diff(64).pow(2) + x.abs_diff(64).pow(2) {
+            ..900 => 102_u16,
+            _ => 100 + u16::from(gaussian() > 2.3),
+        }
+    });
+    assert_eq!(
+        SupTree::new().min_size(20).segment(&Raster::grey(&frame).unwrap()).unwrap().count(),
+        2
+    );
+}

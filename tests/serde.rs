@@ -64,6 +64,8 @@ fn wrong_input_is_refused_with_its_cause() {
     assert!(refusal::<Points>(json!({ "radius": { "quantile": 2 } })).contains("quantile"));
     assert!(refusal::<Points>(json!({ "temperature": { "fixed": 0 } })).contains("temperature"));
 
+    assert!(to_value(Sup::new().radius(f64::NAN)).unwrap_err().to_string().contains("radius"));
+
     let changed = |field: &str, value: Value| {
         let mut levels: Value = from_str(include_str!("stored/levels-1.json")).unwrap();
         levels["channels"][0][field] = value;

@@ -179,7 +179,7 @@ impl Output {
         } {
             Ok(_) => Ok(()),
             Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => {
-                Err("the file exists already".into())
+                Err(std::io::Error::new(ErrorKind::AlreadyExists, "the file exists already").into())
             }
             Err(failed) => Err(failed.error.into()),
         }

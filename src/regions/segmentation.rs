@@ -1,6 +1,6 @@
 //! The result of every method.
 
-use ndarray::{ArrayD, ArrayViewD};
+use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD};
 
 use super::{LabelView, Measurements, Outlines, RegionGraph, Runs, Summary};
 use crate::control::Control;
@@ -10,7 +10,7 @@ use crate::exec::Exec;
 use crate::raster::{Grid, Raster, ValueRange};
 
 /// Connected regions, labelled 1 to n in raster order of their first pixels. Left-out pixels have
-/// label 0.
+/// label 0. Two are equal if their labels and their [`ranges`](Self::ranges) are.
 ///
 /// ```
 /// use modeseg::{Mma, Raster, Segmenter, ndarray::array};
@@ -52,6 +52,16 @@ impl Segmentation {
     /// The labels, without a copy.
     pub fn into_labels(self) -> ArrayD<u32> {
         self.labels
+    }
+
+    /// Copies the labels to `labels`, as your own [`Segmenter`](crate::Segmenter) must.
+    ///
+    /// # Errors
+    /// [`Error::Shape`](crate::Error::Shape) unless both have one shape.
+    pub fn write_into(&self, mut labels: ArrayViewMutD<'_, u32>) -> Result<Summary> {
+        check_shape("the labels", labels.shape(), self.labels.shape())?;
+        labels.assign(&self.labels);
+        Ok(self.summary.clone())
     }
 
     /// The value range that was used for each channel. Empty if no raster was involved.

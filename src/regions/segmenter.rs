@@ -23,12 +23,37 @@ use crate::raster::{Raster, ValueRange};
 /// }
 /// # Ok::<(), modeseg::Error>(())
 /// ```
+///
+/// Your own method makes a [`Segmentation`], whose labels keep every promise, and hands that over:
+///
+/// ```
+/// use modeseg::ndarray::{ArrayViewMutD, array};
+/// use modeseg::{Classes, Control, Raster, Result, Segmenter, Summary};
+///
+/// struct Above(f64);
+///
+/// impl Segmenter for Above {
+///     fn segment_into(
+///         &self,
+///         raster: &Raster<'_>,
+///         labels: ArrayViewMutD<'_, u32>,
+///         control: &Control<'_>,
+///     ) -> Result<Summary> {
+///         let sides = raster.to_array().mapv(|value| value.partial_cmp(&self.0));
+///         control.checkpoint(0.5)?;
+///         Classes::from_labels(&sides, Some(None))?.connected().write_into(labels)
+///     }
+/// }
+///
+/// let regions = Above(4.5).segment(&Raster::grey(&array![[1_u8, 9, 8, 2]])?)?;
+/// assert_eq!(regions.as_slice(), [1, 2, 2, 3]);
+/// # Ok::<(), modeseg::Error>(())
+/// ```
 pub trait Segmenter: Send + Sync {
     /// Writes a label for each pixel into your own array, which may have any strides.
     ///
     /// Regions are 1 to n in raster order of their first pixels, and each is connected through
-    /// 4 neighbours, or 6 in a volume. Left-out pixels get 0. An implementation must keep to this,
-    /// which [`Classes::connected`](crate::Classes::connected) does for any labels.
+    /// 4 neighbours, or 6 in a volume. Left-out pixels get 0.
     ///
     /// # Errors
     /// [`Error::Parameter`](crate::Error::Parameter) for a setting outside its domain,
@@ -68,8 +93,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// For your own [`Segmenter`]: its number of regions, and the [`Raster::ranges`] that it used.
-    pub fn new(count: usize, ranges: &[ValueRange]) -> Self {
+    pub(crate) fn new(count: usize, ranges: &[ValueRange]) -> Self {
         Self { count, ranges: ranges.to_vec() }
     }
 
@@ -78,7 +102,7 @@ impl Summary {
         self.count
     }
 
-    /// The value range that was used for each channel.
+    /// The value range that was used for each channel. Empty if no raster was involved.
     pub fn ranges(&self) -> &[ValueRange] {
         &self.ranges
     }

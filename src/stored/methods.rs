@@ -30,7 +30,10 @@ macro_rules! stored_as {
     ($method:ident, $form:ident $(, $($stage:ident: $kind:ident),*)?) => {
         impl$(<$($stage: $kind + Clone + Default + Serialize),*>)? Serialize for $method$(<$($stage),*>)? {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                $form::of(self).map_err(S::Error::custom)?.serialize(serializer)
+                // What could not be read back is not written.
+                let checked = $form::of(self).and_then(Form::<Self>::build);
+                let form = checked.and_then(|_| $form::of(self));
+                form.map_err(S::Error::custom)?.serialize(serializer)
             }
         }
 
@@ -77,8 +80,8 @@ fn default_form<M: Default, F: Form<M>>() -> F {
     F::of(&M::default()).expect("the defaults are built in")
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(rename = "SupTree", default, deny_unknown_fields)]
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "SupTree", default = "default_form::<SupTree, _>", deny_unknown_fields)]
 struct StoredTree {
     version: Version,
     min_size: usize,

@@ -1,6 +1,6 @@
 //! Groups regions into classes, by the process on their mean colours.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
 
 use super::Points;
 use crate::color::{ColorSpace, Yuv};
@@ -15,13 +15,16 @@ use crate::regions::{Classes, Means, Numbering, Segmentation};
 const ROUNDINGS: [f32; 3] = [1.0 / 16.0, 1.0 / 8.0, 1.0 / 4.0];
 /// If there are still more, the heaviest are clustered, and each other joins the nearest.
 const MAX_POINTS: usize = 1500;
+/// Those beyond the radius of all are clustered in turn, and after so many passes are classes alone.
+const MAX_PASSES: usize = 8;
 
 /// Groups regions into classes of like colour, whichever method found them.
 ///
 /// It runs [`Points`] on the regions' mean levels, weighted by area: in YUV for colour, and with more
 /// than two bands scaled to weigh as much as two. `radius` is in levels, and a larger one gives fewer
 /// classes. [`CLASS_RADIUS`] suits most pictures. Time is linear in the pixels, since means are rounded and
-/// at most 1,500 distinct ones take part in the process. Any others join the nearest.
+/// at most 1,500 distinct ones are clustered at once. Others join the nearest within the radius, or
+/// wait for a further pass.
 ///
 /// ```
 /// use modeseg::sup::{CLASS_RADIUS, classify};
@@ -109,19 +112,37 @@ impl Cells {
 
     /// A number for each cell that is the same within a class.
     fn cluster(&self, radius: f64, exec: Exec<'_>) -> Result<Vec<usize>> {
-        let mut by_area: Vec<usize> = (0..self.areas.len()).collect();
-        by_area.sort_by(|&a, &b| self.areas[b].total_cmp(&self.areas[a]));
-        let mut weights = Array1::zeros(by_area.len());
-        by_area.iter().take(MAX_POINTS).for_each(|&cell| weights[cell] = self.areas[cell]);
-
-        let clusters = Points::new().radius(radius).fit_on(&self.colors, Some(&weights), exec)?;
-        let labels = if by_area.len() > MAX_POINTS {
-            clusters.assign(&self.colors)?
-        } else {
-            clusters.labels().to_vec()
-        };
-        let alone = (clusters.count() + 1..).zip(labels);
-        Ok(alone.map(|(own, label)| if label == 0 { own } else { label as usize }).collect())
+        let mut waiting: Vec<usize> =
+            (0..self.areas.len()).filter(|&cell| self.areas[cell] > 0.0).collect();
+        waiting.sort_by(|&a, &b| self.areas[b].total_cmp(&self.areas[a]));
+        let (mut groups, mut used) = (Vec::from_iter(0..self.areas.len()), self.areas.len());
+        for _ in 0..MAX_PASSES {
+            if waiting.is_empty() {
+                break;
+            }
+            let colors = self.colors.select(Axis(0), &waiting);
+            let weights = Array1::from_shape_fn(waiting.len(), |row| {
+                if row < MAX_POINTS { self.areas[waiting[row]] } else { 0.0 }
+            });
+            let clusters = Points::new().radius(radius).fit_on(
+                &colors,
+                Some(&weights),
+                exec.part(1.0 / MAX_PASSES as f64),
+            )?;
+            let labels = if waiting.len() > MAX_POINTS {
+                clusters.assign(&colors)?
+            } else {
+                clusters.labels().to_vec()
+            };
+            for (cell, label) in std::mem::take(&mut waiting).into_iter().zip(labels) {
+                match label {
+                    0 => waiting.push(cell),
+                    _ => groups[cell] = used + label as usize,
+                }
+            }
+            used += clusters.count();
+        }
+        Ok(groups)
     }
 }
 

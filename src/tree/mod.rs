@@ -50,7 +50,7 @@ use crate::regions::{Hierarchy, Runs, Segmentation, Segmenter, Summary};
 /// assert_eq!(superpixels.count(), 100);
 /// # Ok::<(), modeseg::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct SupTree {
     pub(crate) min_size: usize,
@@ -63,7 +63,7 @@ const CELLS_PER_REGION: usize = 16;
 impl SupTree {
     /// The defaults: no smallest size, and the leaves that the picture has by itself.
     pub fn new() -> Self {
-        Self::default()
+        Self { min_size: 1, leaves: 1 }
     }
 
     /// Sets the smallest region, in pixels. It applies to the leaves, so it holds in every cut.
@@ -172,6 +172,12 @@ impl SupTree {
         }
         Ok(Hierarchy::new(leaves, merges, raster.find_ranges(exec.part(0.0))?)
             .with_min_size(self.min_size))
+    }
+}
+
+impl Default for SupTree {
+    fn default() -> Self {
+        Self::new()
     }
 }
 

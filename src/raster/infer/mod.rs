@@ -36,12 +36,15 @@ pub(super) fn ranges<A: Sample>(
     }
     let rank = (tails.valid_pixels as u64 * shared_by as u64 / TAIL as u64) as usize;
     let noises = noise::deviations(raster, view, groups, tails.valid_pixels, exec.simd());
-    let are_specks = LazyCell::new(|| noise::are_specks(raster, view, groups, exec.simd()));
-    let ranges = noises.into_iter().enumerate().map(|(group, noise)| {
-        let (low, high) = match tails.ends(group, rank) {
+    let (lows, highs): (Vec<_>, Vec<_>) = (0..groups)
+        .map(|group| match tails.ends(group, rank) {
             (low, high) if low < high => (low, high),
             (ground, _) => tails.beyond(group, ground),
-        };
+        })
+        .unzip();
+    let are_specks = LazyCell::new(|| noise::are_specks(raster, view, &lows, exec.simd()));
+    let ranges = noises.into_iter().enumerate().map(|(group, noise)| {
+        let (low, high) = (lows[group], highs[group]);
         // Noise of a count or two is given the scale that it would have in 8 bits.
         let is_quiet = matches!(high - low, 1.0 | 2.0) && low.fract() == 0.0 && are_specks[group];
         let span = if is_quiet { 255.0 } else { NOISE_SPAN * noise };

@@ -54,35 +54,52 @@ fn deviation(mut differences: Vec<f64>) -> f64 {
     }
 }
 
-/// For each group, whether its changes are mostly lone pixels, as those of the faintest noise are.
+/// For each group, whether the three counts from its entry of `lows` are a ground and specks on it, as
+/// the faintest noise is, and no shape.
 pub(super) fn are_specks<A: Sample>(
     raster: &Raster<'_>,
     view: View<'_, A>,
-    groups: usize,
+    lows: &[f64],
     simd: Level,
 ) -> Vec<bool> {
+    #[derive(Clone, Default)]
+    struct Tally {
+        changes: u64,
+        lone: u64,
+        /// The pixels of each count that are like their neighbours.
+        solid: [u64; 3],
+    }
     let (grid, channels) = (raster.grid, raster.channels.count());
-    let (mut changes, mut lone) = (vec![0_u64; groups], vec![0_u64; groups]);
+    let mut tallies = vec![Tally::default(); lows.len()];
     let [mut upper, mut lower] = [(); 2].map(|()| Source::new(raster, view, simd));
     for (above, line) in row_pairs(grid) {
         upper.load(above);
         lower.load(line);
         let (above, row) = (upper.pixels(), lower.pixels());
-        for index in channels..(grid.width() - 1) * channels {
-            let (here, left) = (row.samples[index], row.samples[index - channels]);
-            if here != left
-                && above.is_valid(index / channels)
-                && (0..3).all(|x| row.is_valid(index / channels + x - 1))
-            {
-                changes[index % groups] += 1;
-                lone[index % groups] += u64::from(
-                    here != row.samples[index + channels] && here != above.samples[index],
-                );
+        for x in (1..grid.width() - 1)
+            .filter(|&x| above.is_valid(x) && (x - 1..=x + 1).all(|x| row.is_valid(x)))
+        {
+            for (index, group) in (x * channels..).zip((0..lows.len()).cycle().take(channels)) {
+                let (here, tally) = (row.samples[index], &mut tallies[group]);
+                let around = [
+                    row.samples[index - channels],
+                    row.samples[index + channels],
+                    above.samples[index],
+                ];
+                tally.changes += u64::from(here != around[0]);
+                tally.lone += u64::from(!around.contains(&here));
+                if let Some(solid) = tally.solid.get_mut((here.into() - lows[group]) as usize) {
+                    *solid += u64::from(around == [here; 3]);
+                }
             }
         }
     }
-    // A lone pixel makes two changes.
-    lone.into_iter().zip(changes).map(|(lone, changes)| 4 * lone > changes).collect()
+    let is_specks = |Tally { changes, lone, mut solid }| {
+        solid.sort_unstable();
+        // A lone pixel makes two changes.
+        4 * lone > changes && lone > 4 * solid[1]
+    };
+    tallies.into_iter().map(is_specks).collect()
 }
 
 fn row_pairs(grid: Grid) -> impl Iterator<Item = (usize, usize)> {
