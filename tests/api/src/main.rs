@@ -5,7 +5,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
     // These two follow the compiler's version and not ours.
     let lines = api.items().map(ToString::to_string);
-    for line in lines.filter(|line| !line.contains("Freeze for") && !line.contains("UnsafeUnpin for")) {
+    for line in
+        lines.filter(|line| !line.contains("Freeze for") && !line.contains("UnsafeUnpin for"))
+    {
         println!("{line}");
     }
     Ok(())

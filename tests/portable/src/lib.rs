@@ -35,18 +35,27 @@ fn labels(method: u32, raster: &Raster<'_>) -> Result<Vec<u32>> {
 }
 
 fn run(case: u32) -> Result<Vec<u32>> {
-    let image = |height, width, channels| -> Array3<u8> { scene((1, height, width, channels)).remove_axis(Axis(0)) };
+    let image = |height, width, channels| -> Array3<u8> {
+        scene((1, height, width, channels)).remove_axis(Axis(0))
+    };
     let method = case % METHODS;
     match case / METHODS {
         0 => labels(method, &Raster::rgb(&image(201, 307, 3))?),
         1 => labels(method, &Raster::rgb(&image(700, 900, 3).mapv(|level| 13 * u16::from(level)))?),
-        2 => labels(method, &Raster::bands(&image(150, 170, 6).mapv(|level| 0.37 * f64::from(level)))?),
+        2 => labels(
+            method,
+            &Raster::bands(&image(150, 170, 6).mapv(|level| 0.37 * f64::from(level)))?,
+        ),
         3 => {
             let keep = Array2::from_shape_fn((170, 150), |(y, x)| (x + 2 * y) % 97 > 9);
             let grey = image(150, 170, 1).remove_axis(Axis(2)).mapv(|level| f32::from(level) / 7.0);
             labels(method, &Raster::grey(grey.t())?.with_mask(&keep)?)
         }
-        _ => labels(method, &Raster::volume(&scene((12, 80, 100, 1)), Channels::Grey)?.with_spacing(&[2.0, 1.0, 1.0])?),
+        _ => labels(
+            method,
+            &Raster::volume(&scene((12, 80, 100, 1)), Channels::Grey)?
+                .with_spacing(&[2.0, 1.0, 1.0])?,
+        ),
     }
 }
 
