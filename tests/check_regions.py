@@ -1,7 +1,7 @@
 """Checks statistics, outlines and georeferencing against scikit-image, shapely and rasterio.
 
-Usage: check_regions.py MODESEG FOLDER, where MODESEG is the built command and FOLDER has the data
-sets' files.
+Usage: check_regions.py MODESEG FOLDER, where MODESEG is the built command, with the examples
+beside it, and FOLDER has the data sets' files.
 """
 
 import csv
@@ -147,6 +147,25 @@ def written_scenes(systems):
         yield path
 
 
+def example(name, *arguments):
+    command = [PROGRAM.parent / "examples" / name, *arguments]
+    return subprocess.run(command, cwd=SCRATCH, check=True, capture_output=True, text=True).stdout
+
+
+def check_examples():
+    y, x = np.ogrid[:280, :280]
+    discs = (y % 40 - 20) ** 2 + (x % 40 - 20) ** 2 < 70
+    np.save(
+        SCRATCH / "dapi.npy", np.random.default_rng(1).normal(300 + 900 * discs, 40).astype("u2")
+    )
+    assert example("count_nuclei", "dapi.npy") == "49 nuclei\n"
+    assert "EPSG:31985" in example("scene_to_geojson", FILES / "satellite/L7_ETMs.tif")
+
+    np.save(SCRATCH / "scan.npy", np.array(Image.open(FILES / "photo/coffee.png")))
+    example("memory_mapped", "scan.npy", "mapped.npy")
+    assert (np.load(SCRATCH / "mapped.npy") == segment("scan.npy")[0]).all()
+
+
 if __name__ == "__main__":
     PROGRAM, FILES = (Path(argument).resolve() for argument in sys.argv[1:])
     with tempfile.TemporaryDirectory() as folder:
@@ -158,4 +177,5 @@ if __name__ == "__main__":
             for scene in scenes:
                 check_scene(scene)
         check_rare_system()
+        check_examples()
     print("statistics, outlines and georeferencing agree")
