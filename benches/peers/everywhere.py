@@ -30,13 +30,17 @@ def sizes() -> dict[str, Array]:
 
 
 def operations(rust: Rust) -> None:
-    """Nanoseconds per pixel."""
-    pictures = sizes()
-    print(f"\n| Operation | {' | '.join(pictures)} |\n|---{'|--:' * len(pictures)}|")
+    """Nanoseconds per pixel, and the time without AVX-512 over that with it."""
+    pictures, avx2 = sizes(), Rust(build="target/avx2")
+    print(f"\n| Operation | {' | '.join(pictures)} | AVX2 |\n|---{'|--:' * (len(pictures) + 1)}|")
     for name in OPERATIONS:
-        timers = [rust.timer(f"operation:{name}")]
-        times = [medians(timers, [image], 0.1)[0] * 3e9 / image.size for image in pictures.values()]
-        print(f"| `{name}` | {' | '.join(f'{time:.1f}' for time in times)} |", flush=True)
+        timers = [worker.timer(f"operation:{name}") for worker in [rust, avx2]]
+        times = [
+            medians(timers[:1], [image], 0.1)[0] * 3e9 / image.size for image in pictures.values()
+        ]
+        best, lesser = medians(timers, [pictures["481x321"]], 0.5)
+        figures = " | ".join(f"{time:.1f}" for time in times)
+        print(f"| `{name}` | {figures} | {lesser / best:.1f}x |", flush=True)
 
 
 def inputs(rust: Rust) -> None:

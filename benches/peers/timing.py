@@ -24,8 +24,8 @@ WARM_UP_SECONDS = 0.1
 class Rust:
     """The worker in src/main.rs."""
 
-    def __init__(self, *arguments: str) -> None:
-        program = Path(__file__).parent / "target/release/modeseg-peers"
+    def __init__(self, *arguments: str, build: str = "target") -> None:
+        program = Path(__file__).parent / build / "release/modeseg-peers"
         pipe = subprocess.PIPE
         self.process = subprocess.Popen([program, *arguments], stdin=pipe, stdout=pipe, text=True)
         self.folder = tempfile.TemporaryDirectory()
