@@ -1,7 +1,7 @@
 //! A quick look at a sample of the rows, before the real work.
 
 use crate::error::Result;
-use crate::exec::Exec;
+use crate::exec::{Exec, lanes};
 use crate::raster::{Line, Raster};
 
 const SAMPLED_LINES: usize = 24;
@@ -20,7 +20,7 @@ pub(super) fn valid_share(raster: &Raster<'_>, exec: Exec<'_>) -> Result<f32> {
     let (mut valid, mut all) = (0, 0);
     for index in sample(raster.grid.lines(), 4 * SAMPLED_LINES) {
         reader.bins(index, ranges, &mut line);
-        valid += line.valid.iter().filter(|&&valid| valid).count();
+        valid += lanes::count(exec.simd(), &line.valid);
         all += line.valid.len();
     }
     Ok(valid.max(1) as f32 / all as f32)
