@@ -92,6 +92,17 @@ pub(crate) fn log2(x: f32) -> f32 {
     exponent as f32 + m * (1.442_699_7 + m * (-0.721_375_9 + m * (0.480_465_02 + m * tail)))
 }
 
+/// The base 2 logarithm to within 10^-12, for positive normal `x`. It is exact at powers of two.
+pub(crate) fn log2_f64(x: f64) -> f64 {
+    let lowest_mantissa = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    let exponent = x.to_bits().wrapping_sub(lowest_mantissa) as i64 >> 52;
+    let m = f64::from_bits(x.to_bits().wrapping_sub((exponent << 52) as u64));
+    // ln m is 2 atanh s, whose series gains five bits a term.
+    let s = (m - 1.0) / (m + 1.0);
+    let series = (0..10).rev().fold(0.0, |sum, n| sum * (s * s) + 1.0 / f64::from(2 * n + 1));
+    exponent as f64 + 2.0 * std::f64::consts::LOG2_E * s * series
+}
+
 /// The natural logarithm, like [`log2`].
 #[inline(always)]
 pub(crate) fn ln(x: f32) -> f32 {
@@ -142,5 +153,14 @@ mod tests {
         assert_eq!((decay(0.0, 8.0), cube_root(0.0)), (1.0, 0.0));
         assert_eq!((exp2(0.0), exp2_f64(0.0), log2(1.0)), (1.0, 1.0, 0.0));
         assert_eq!(exp2(f32::NEG_INFINITY), 0.5_f32.powi(64));
+    }
+
+    #[test]
+    fn the_wide_logarithm_keeps_its_stated_accuracy() {
+        for step in -100_000..=100_000 {
+            let x = (f64::from(step) / 99.7).exp2();
+            assert!((log2_f64(x) - x.log2()).abs() < 1e-12, "log2_f64({x})");
+        }
+        assert_eq!([f64::MIN_POSITIVE, 0.5, 1.0, 1024.0].map(log2_f64), [-1022.0, -1.0, 0.0, 10.0]);
     }
 }

@@ -1,4 +1,4 @@
-"""Checks statistics, outlines and georeferencing against scikit-image, shapely and rasterio.
+"""Checks statistics, outlines, scores and georeferencing against scikit-image, shapely and rasterio.
 
 Usage: check_regions.py MODESEG FOLDER, where MODESEG is the built command, with the examples
 beside it, and FOLDER has the data sets' files.
@@ -18,7 +18,7 @@ import shapely
 from PIL import Image
 from rasterio import features, warp
 from rasterio.crs import CRS
-from skimage import measure
+from skimage import measure, metrics
 
 # Systems without an EPSG code, each with a longitude and latitude that it covers.
 SYSTEMS = {
@@ -147,6 +147,19 @@ def written_scenes(systems):
         yield path
 
 
+def check_scores():
+    random = np.random.default_rng(1)
+    truth = random.integers(0, 9, (40, 50), "u1")
+    labels = np.where(random.random(truth.shape) < 0.3, 20, truth // 2 + 1)
+    np.save(SCRATCH / "truth.npy", truth)
+    np.save(SCRATCH / "labels.npy", labels)
+    command = [PROGRAM, "score", "labels.npy", "truth.npy", "--json"]
+    scores = json.loads(subprocess.check_output(command, cwd=SCRATCH))
+    error, _, _ = metrics.adapted_rand_error(truth, labels)
+    vi = metrics.variation_of_information(truth[truth > 0], labels[truth > 0]).sum()
+    assert np.allclose([scores["rand_f"], scores["vi"]], [1 - error, vi], rtol=0, atol=1e-12)
+
+
 def example(name, *arguments):
     command = [PROGRAM.parent / "examples" / name, *arguments]
     return subprocess.run(command, cwd=SCRATCH, check=True, capture_output=True, text=True).stdout
@@ -177,5 +190,6 @@ if __name__ == "__main__":
             for scene in scenes:
                 check_scene(scene)
         check_rare_system()
+        check_scores()
         check_examples()
-    print("statistics, outlines and georeferencing agree")
+    print("statistics, outlines, scores and georeferencing agree")

@@ -202,9 +202,29 @@ fn every_method_gives_an_exact_count_which_can_be_scored() {
     assert!(scores["ari"].as_f64().unwrap() > 0.98);
     assert_eq!(
         folder.succeed("score truth.npy truth.npy"),
-        "PRI 1.000000\nVI 0.000000\ncovering 1.000000\nARI 1.000000\n"
+        "PRI 1.000000\nVI 0.000000\ncovering 1.000000\nARI 1.000000\nRand-F 1.000000\n"
     );
     folder.fail("segment scene.npy --method sup --regions 7 --force", 1, "must be from 1 to 6");
+}
+
+#[test]
+fn objects_are_scored_against_each_reference() {
+    let folder = Folder::new();
+    write_npy(folder.path("ours.npy"), &array![[4_u8, 4, 0, 0, 0]]).unwrap();
+    write_npy(folder.path("truth.npy"), &array![[1_u8, 1, 1, 0, 2]]).unwrap();
+    assert_eq!(
+        folder.succeed("score ours.npy truth.npy --objects"),
+        "AP50 0.500000\nAP75 0.000000\nF1-50 0.666667\nF1-75 0.000000\n\
+         recall50 0.500000\nprecision50 1.000000\n"
+    );
+    let report = folder.succeed("score ours.npy truth.npy ours.npy --objects --json");
+    let scores: Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(
+        json!(["ap50", "ap75", "f1_75", "recall50", "precision50"].map(|key| &scores[key])),
+        json!([0.75, 0.5, 0.5, 0.75, 1.0])
+    );
+    assert!((scores["f1_50"].as_f64().unwrap() - 5.0 / 6.0).abs() < 1e-12);
+    assert_eq!(folder.run("score ours.npy truth.npy --objects --keep-zero").status, 2);
 }
 
 #[test]

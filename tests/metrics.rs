@@ -8,8 +8,8 @@ use modeseg::ndarray::{Array2, array};
 #[test]
 fn a_small_case_has_its_textbook_scores() {
     let scores = metrics::score(&array![1, 1, 2, 2, 3, 3], [&array![7, 7, 7, 9, 9, 9]]).unwrap();
-    let found = [scores.pri(), scores.ari(), scores.covering(), scores.vi()];
-    let expected = [10.0 / 15.0, 8.0 / 33.0, 2.0 / 3.0, 3_f64.log2() - 1.0 / 3.0];
+    let found = [scores.pri(), scores.ari(), scores.covering(), scores.vi(), scores.rand_f()];
+    let expected = [10.0 / 15.0, 8.0 / 33.0, 2.0 / 3.0, 3_f64.log2() - 1.0 / 3.0, 4.0 / 9.0];
     assert!(
         found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12),
         "{found:?}"
@@ -21,8 +21,8 @@ fn equal_partitions_score_perfectly_even_if_trivial() {
     for labels in [array![4], array![4, 4, 4], array![1, 2, 3]] {
         let scores = metrics::score(&labels, [&(&labels + 1)]).unwrap();
         assert_eq!(
-            [scores.pri(), scores.vi(), scores.covering(), scores.ari()],
-            [1.0, 0.0, 1.0, 1.0]
+            [scores.pri(), scores.vi(), scores.covering(), scores.ari(), scores.rand_f()],
+            [1.0, 0.0, 1.0, 1.0, 1.0]
         );
     }
 }
@@ -38,6 +38,47 @@ fn label_0_is_not_scored() {
         common::message(metrics::score(&array![1], &Vec::<Array2<u32>>::new()))
             .contains("references")
     );
+}
+
+#[test]
+fn rand_f_is_averaged_over_references_and_then_images() {
+    let labels = array![1, 1, 2, 2];
+    let two = metrics::score(&labels, [&array![3, 3, 3, 3], &labels]).unwrap();
+    let one = metrics::score(&labels, [&array![1, 2, 1, 2]]).unwrap();
+    let both: metrics::Scores = [two, one].into_iter().sum();
+    assert_eq!([two, one, both].map(|scores| scores.rand_f()), [0.75, 0.0, 0.375]);
+}
+
+fn figures(scores: metrics::ObjectScores) -> [f64; 6] {
+    [
+        scores.ap50(),
+        scores.ap75(),
+        scores.f1_50(),
+        scores.f1_75(),
+        scores.recall50(),
+        scores.precision50(),
+    ]
+}
+
+#[test]
+fn objects_match_only_above_the_threshold() {
+    // The IoUs are 1, 3/4 and 1/2, and the last object lies on the ground.
+    let ours = array![9, 9, 2, 2, 2, 0, 3, 3, 0, 4];
+    let truth = array![1, 1, 5, 5, 5, 5, 7, 0, 0, 0];
+    assert_eq!(
+        figures(metrics::score_objects(&ours, &truth).unwrap()),
+        [2.0 / 5.0, 1.0 / 6.0, 4.0 / 7.0, 2.0 / 7.0, 2.0 / 3.0, 2.0 / 4.0]
+    );
+}
+
+#[test]
+fn bare_ground_matches_only_bare_ground() {
+    let (bare, object) = (array![0, 0], array![1, 1]);
+    let each = [(&bare, &bare), (&bare, &object), (&object, &bare), (&object, &object)]
+        .map(|(ours, truth)| metrics::score_objects(ours, truth).unwrap());
+    assert_eq!(each.map(figures), [[1.0; 6], [0.0; 6], [0.0; 6], [1.0; 6]]);
+    assert_eq!(figures(each.into_iter().sum()), [0.5; 6]);
+    assert!(common::message(metrics::score_objects(&bare, &array![[0, 0]])).contains("reference"));
 }
 
 #[cfg(feature = "io")]

@@ -20,7 +20,7 @@ pub enum Command {
     Demo(DemoArgs),
     /// Segment images. With no output option, write NAME.segments.png in the current folder
     Segment(Box<SegmentArgs>),
-    /// Compare labels with one or more references: PRI, VI, covering and ARI
+    /// Compare labels with one or more references: PRI, VI, covering, ARI and Rand F, or AP and F1
     Score(ScoreArgs),
 }
 
@@ -34,6 +34,9 @@ pub struct ScoreArgs {
     /// Score label 0 like any other, as for a background or for labels that count from 0
     #[arg(long)]
     pub keep_zero: bool,
+    /// Take label 0 for the ground, and match the objects on it: AP and F1 at IoU 0.5 and 0.75
+    #[arg(long, conflicts_with = "keep_zero")]
+    pub objects: bool,
     /// Print one line of JSON
     #[arg(long)]
     pub json: bool,
