@@ -110,7 +110,7 @@ fn a_randomised_run_of_supc_is_reproduced_from_its_groups() {
             .collect()
     };
     let points = Points::new().radius(2.0).temperature(Temperature::Dynamic).tolerances(1e-4, 1e-3);
-    // supc counts its last step but does not apply it, and stops there with some pairs yet to meet.
+    // supc counts its last step but does not apply it, and stops there with some pairs unconverged.
     let found = points
         .max_steps(groups.ncols() - 1)
         .replay(&supc::table("inputs/mix2d.csv"), &mut grouping);

@@ -59,29 +59,28 @@ pub fn classify_with(
         let exec = whole.part(0.1);
         let runs = regions.runs_over(raster, exec)?;
         let means = Means::measure(&runs, raster, exec)?;
-        let mut cells = Cells::new(&means, raster.channels(), ROUNDINGS[0] * radius as f32);
+        let mut bins = Bins::new(&means, raster.channels(), ROUNDINGS[0] * radius as f32);
         for share in &ROUNDINGS[1..] {
-            if cells.areas.len() > MAX_POINTS {
-                cells = Cells::new(&means, raster.channels(), share * radius as f32);
+            if bins.areas.len() > MAX_POINTS {
+                bins = Bins::new(&means, raster.channels(), share * radius as f32);
             }
         }
-        let (groups, mut numbering) = (cells.cluster(radius, whole.part(0.6))?, Numbering::new());
-        let classes =
-            cells.of_region[1..].iter().map(|&cell| numbering.number(groups[cell as usize]));
+        let (groups, mut numbering) = (bins.cluster(radius, whole.part(0.6))?, Numbering::new());
+        let classes = bins.of_region[1..].iter().map(|&bin| numbering.number(groups[bin as usize]));
         let classes: Vec<u32> = std::iter::once(0).chain(classes).collect();
         Classes::from_runs(&runs, &classes, raster.find_ranges(exec)?, exec)
     })
 }
 
 /// The distinct rounded means.
-struct Cells {
+struct Bins {
     colors: Array2<f32>,
     areas: Vec<f32>,
     /// Indexed by label.
     of_region: Vec<u32>,
 }
 
-impl Cells {
+impl Bins {
     fn new(means: &Means, channels: Channels, step: f32) -> Self {
         let (count, gain) = (channels.count(), (2.0 / channels.count() as f32).min(1.0).sqrt());
         let mut steps = Vec::with_capacity(means.levels.len());
@@ -97,23 +96,23 @@ impl Cells {
         let (mut numbering, mut colors, mut areas, mut of_region) =
             (Numbering::new(), Vec::new(), Vec::new(), Vec::new());
         for (label, (steps, &size)) in steps.chunks_exact(count).zip(&means.sizes).enumerate() {
-            let cell = numbering.number(steps) - 1;
-            if cell as usize == areas.len() {
+            let bin = numbering.number(steps) - 1;
+            if bin as usize == areas.len() {
                 colors.extend(steps.iter().map(|&steps| steps as f32 * step));
                 areas.push(0.0);
             }
-            areas[cell as usize] += if label == 0 { 0.0 } else { size as f32 };
-            of_region.push(cell);
+            areas[bin as usize] += if label == 0 { 0.0 } else { size as f32 };
+            of_region.push(bin);
         }
         let colors =
-            Array2::from_shape_vec((areas.len(), count), colors).expect("a row was added per cell");
+            Array2::from_shape_vec((areas.len(), count), colors).expect("a row was added per bin");
         Self { colors, areas, of_region }
     }
 
-    /// A number for each cell that is the same within a class.
+    /// A number for each bin that is the same within a class.
     fn cluster(&self, radius: f64, exec: Exec<'_>) -> Result<Vec<usize>> {
         let mut waiting: Vec<usize> =
-            (0..self.areas.len()).filter(|&cell| self.areas[cell] > 0.0).collect();
+            (0..self.areas.len()).filter(|&bin| self.areas[bin] > 0.0).collect();
         waiting.sort_by(|&a, &b| self.areas[b].total_cmp(&self.areas[a]));
         let (mut groups, mut used) = (Vec::from_iter(0..self.areas.len()), self.areas.len());
         for _ in 0..MAX_PASSES {
@@ -134,10 +133,10 @@ impl Cells {
             } else {
                 clusters.labels().to_vec()
             };
-            for (cell, label) in std::mem::take(&mut waiting).into_iter().zip(labels) {
+            for (bin, label) in std::mem::take(&mut waiting).into_iter().zip(labels) {
                 match label {
-                    0 => waiting.push(cell),
-                    _ => groups[cell] = used + label as usize,
+                    0 => waiting.push(bin),
+                    _ => groups[bin] = used + label as usize,
                 }
             }
             used += clusters.count();

@@ -217,7 +217,7 @@ impl<D: Distance, K: Kernel> Sup<D, K> {
         Ok(Process {
             raster,
             color: &*self.settings.color,
-            force: Box::new((&self.distance, &self.kernel)),
+            influence: Box::new((&self.distance, &self.kernel)),
             radius: radius as f32,
             steps: (0..steps).map(|step| self.step(step)).collect::<Result<_>>()?,
             window: std::array::from_fn(|axis| {

@@ -1,12 +1,12 @@
 //! The self-updating process (Chen and Shiu), and its distances and kernels.
 
 mod classes;
-mod flow;
 mod image;
+mod influence;
 pub mod kernel;
+mod pipeline;
 mod points;
 mod process;
-mod pull;
 mod results;
 mod row;
 mod sweep;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::pull::Force;
-use super::row::{FAR, LANES, Lanes, Layout, Row, TWINS};
+use super::influence::Influence;
+use super::row::{FAR, LANES, Lanes, Layout, Row, UNROLL};
 use crate::color::ColorSpace;
 use crate::error::{Error, Result};
 use crate::exec::{Exec, Level, dispatch};
@@ -23,7 +23,7 @@ pub(crate) struct Process<'a> {
     pub(super) raster: &'a Raster<'a>,
     pub(super) ranges: &'a [ValueRange],
     pub(super) color: &'a dyn ColorSpace,
-    pub(super) force: Box<dyn Force + 'a>,
+    pub(super) influence: Box<dyn Influence + 'a>,
     pub(super) radius: f32,
     pub(super) steps: Vec<Step>,
     /// The window's half-width in pixels along (z, y, x).
@@ -38,7 +38,7 @@ pub(crate) struct Process<'a> {
 
 impl Process<'_> {
     pub(super) fn layout(&self) -> Layout {
-        let columns = self.raster.grid.width().div_ceil(LANES).next_multiple_of(TWINS);
+        let columns = self.raster.grid.width().div_ceil(LANES).next_multiple_of(UNROLL);
         Layout { columns, margin: self.window[2], coordinates: self.positions + self.ranges.len() }
     }
 

@@ -2,9 +2,9 @@
 
 use ndarray::ArrayD;
 
-use super::flow::Flow;
+use super::influence::Influence;
+use super::pipeline::Pipeline;
 use super::process::Process;
-use super::pull::Force;
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::raster::Line;
@@ -14,7 +14,7 @@ use crate::regions::{Linker, Links};
 struct Near<'a, F> {
     simd: Level,
     load: F,
-    force: &'a dyn Force,
+    influence: &'a dyn Influence,
     tolerance: f32,
     distances: Vec<f32>,
 }
@@ -28,7 +28,7 @@ impl<F: FnMut(usize, &mut Line<f32>)> Linker for Near<'_, F> {
 
     fn compare(&mut self, a: &Line<f32>, b: &Line<f32>, shift: usize, alike: &mut [bool]) {
         self.distances.resize(alike.len(), 0.0);
-        self.force.distances(self.simd, a, b, shift, &mut self.distances);
+        self.influence.distances(self.simd, a, b, shift, &mut self.distances);
         let tolerance = self.tolerance;
         dispatch!(self.simd, _ => for (alike, &distance) in alike.iter_mut().zip(&self.distances) {
             *alike = distance <= tolerance;
@@ -39,16 +39,16 @@ impl<F: FnMut(usize, &mut Line<f32>)> Linker for Near<'_, F> {
 impl Process<'_> {
     pub(super) fn link(&self, tolerance: f32, exec: Exec<'_>) -> Result<Links> {
         let (grid, simd) = (self.raster.grid, exec.simd());
-        let (mut links, mut flow) = (Links::new(grid), Flow::new(self));
+        let (mut links, mut pipeline) = (Links::new(grid), Pipeline::new(self));
         let colors = self.positions..self.layout().coordinates;
-        for batch in flow.batches(exec) {
-            flow.advance(
+        for batch in pipeline.batches(exec) {
+            pipeline.advance(
                 batch.start.saturating_sub(grid.line_reach())..batch.end,
                 exec.part(0.99),
             )?;
             links.fill(batch, colors.len(), exec.part(0.01), || {
-                let load = flow.loader(simd, colors.clone());
-                Near { simd, load, force: &*self.force, tolerance, distances: Vec::new() }
+                let load = pipeline.loader(simd, colors.clone());
+                Near { simd, load, influence: &*self.influence, tolerance, distances: Vec::new() }
             })?;
         }
         Ok(links)
@@ -79,17 +79,17 @@ impl Process<'_> {
         exec: Exec<'_>,
         put: impl Fn(usize, &mut Line<f32>, &mut [f32]) + Sync,
     ) -> Result<()> {
-        let (coordinates, mut flow) = (self.layout().coordinates, Flow::new(self));
+        let (coordinates, mut pipeline) = (self.layout().coordinates, Pipeline::new(self));
         let stride = self.raster.grid.width() * coordinates;
-        for batch in flow.batches(exec) {
-            flow.advance(batch.clone(), exec)?;
+        for batch in pipeline.batches(exec) {
+            pipeline.advance(batch.clone(), exec)?;
             exec.fill(
                 batch.clone(),
                 stride,
                 &mut output[batch.start * stride..batch.end * stride],
                 |strip, output| {
                     let (mut load, mut line) =
-                        (flow.loader(exec.simd(), 0..coordinates), Line::default());
+                        (pipeline.loader(exec.simd(), 0..coordinates), Line::default());
                     for (index, output) in strip.zip(output.chunks_exact_mut(stride)) {
                         load(index, &mut line);
                         line.fill_left_out(exec.simd(), f32::NAN);

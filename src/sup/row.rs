@@ -11,8 +11,8 @@ use crate::exec::{Level, dispatch};
 /// The same on every machine, because it fixes the order of each pixel's sums.
 pub(super) const LANES: usize = 16;
 
-/// Columns are worked on in pairs, which share the loads and stores of their neighbours.
-pub(super) const TWINS: usize = 2;
+/// The loop over columns is unrolled, so that two share the loads and stores of their neighbours.
+pub(super) const UNROLL: usize = 2;
 
 /// The first coordinate of a left-out or padding pixel: beyond any radius, with a finite square.
 pub(super) const FAR: f32 = (1_u64 << 60) as f32;
@@ -26,7 +26,7 @@ pub(super) type Row = Vec<Lanes>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
-    /// Pixels in a segment: a multiple of [`TWINS`].
+    /// Pixels in a segment: a multiple of [`UNROLL`].
     pub columns: usize,
     /// Extra columns at each end.
     pub margin: usize,

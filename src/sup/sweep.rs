@@ -4,29 +4,29 @@ use std::ops::Range;
 
 use fearless_simd::{f32x16, prelude::*};
 
+use super::influence::{Pair, Sums};
 use super::process::{Process, Step};
-use super::pull::{Pair, Sums};
-use super::row::{FAR, Lanes, Layout, Row, TWINS};
+use super::row::{FAR, Lanes, Layout, Row, UNROLL};
 use crate::error::{Error, Result};
 use crate::exec::{Exec, dispatch};
 
-/// Each line pulls on those ahead of it, and its own sums are then complete.
+/// Each line is paired with those ahead of it, and its own sums are then complete.
 ///
 /// A line's sums are added in the same order wherever a sweep starts, because a sweep first lets
-/// the lines before its start pull on it. That work is repeated, so sweeps are kept going.
+/// the lines before its start add to its sums. That work is repeated, so sweeps are kept going.
 pub(super) struct Sweep<'a> {
     process: &'a Process<'a>,
     step: Step,
     /// The first line to be moved.
     first: usize,
-    /// The next line to pull.
+    /// The next line to pair with those ahead.
     next: usize,
     /// The sums of the lines ahead, by line modulo the length.
     ring: Vec<Row>,
     own_sums: Row,
     weighed: Vec<Lanes>,
     /// [`Pair::first`] and [`Pair::across`], for another line and for the same line.
-    windows: [(usize, Vec<[f32; TWINS]>); 2],
+    windows: [(usize, Vec<[f32; UNROLL]>); 2],
 }
 
 impl<'a> Sweep<'a> {
@@ -57,7 +57,7 @@ impl<'a> Sweep<'a> {
     ) -> Result<()> {
         let (layout, simd) = (self.process.layout(), exec.simd());
         for line in std::mem::replace(&mut self.next, lines.end)..lines.end {
-            self.pull_ahead(line, &before, exec)?;
+            self.accumulate_ahead(line, &before, exec)?;
             let Some(row) = line.checked_sub(lines.start).map(|index| &mut rows[index]) else {
                 continue;
             };
@@ -80,7 +80,7 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    fn pull_ahead<'r>(
+    fn accumulate_ahead<'r>(
         &mut self,
         line: usize,
         before: impl Fn(usize) -> &'r [Lanes],
@@ -108,15 +108,19 @@ impl<'a> Sweep<'a> {
             };
             zero_if_empty(&mut self.ring[other % slots]);
             let (own, other) = (&mut self.own_sums, &mut self.ring[other % slots]);
-            process.force.pull(exec.simd(), &pair, Sums { own, other, weighed: &mut self.weighed });
+            process.influence.accumulate(
+                exec.simd(),
+                &pair,
+                Sums { own, other, weighed: &mut self.weighed },
+            );
             exec.check()?;
         }
         Ok(())
     }
 }
 
-/// The twins' windows are a column apart, so each meets one column that is out of its reach.
-fn across(first: usize, margin: usize, pitch: f32) -> Vec<[f32; TWINS]> {
+/// The unrolled columns' windows are one apart, so each sees one column that is out of its reach.
+fn across(first: usize, margin: usize, pitch: f32) -> Vec<[f32; UNROLL]> {
     let offsets = (first..=2 * margin).map(|column| (column as f32 - margin as f32) * pitch);
     // Not `FAR` itself, which that of a left-out pixel would cancel.
     let beyond = [4.0 * FAR];

@@ -1,4 +1,4 @@
-//! A k-d tree that finds the points within a radius, and fuses those that have met.
+//! A k-d tree that finds the points within a radius, and merges those that coincide.
 
 use std::ops::Range;
 
@@ -53,8 +53,8 @@ pub(super) struct Index {
 }
 
 impl Index {
-    /// Points in a box whose sides add up to `met` or less become one.
-    pub fn new(source: &Cloud, met: f64) -> Self {
+    /// Points in a box whose sides add up to `merge_within` or less become one.
+    pub fn new(source: &Cloud, merge_within: f64) -> Self {
         let (cloud, places) = (Cloud::new(source.dimensions), vec![0; source.len()]);
         let mut index = Self {
             cloud,
@@ -65,12 +65,12 @@ impl Index {
             boxes: Vec::new(),
         };
         if source.len() > 0 {
-            index.grow(source, &mut (0..source.len() as u32).collect::<Vec<_>>(), met, 0);
+            index.grow(source, &mut (0..source.len() as u32).collect::<Vec<_>>(), merge_within, 0);
         }
         index
     }
 
-    fn grow(&mut self, source: &Cloud, members: &mut [u32], met: f64, depth: usize) {
+    fn grow(&mut self, source: &Cloud, members: &mut [u32], merge_within: f64, depth: usize) {
         let node = self.nodes.len();
         self.boxes.extend(source.point(members[0] as usize).iter().map(|&value| [value; 2]));
         let sides = &mut self.boxes[node * source.dimensions..];
@@ -80,9 +80,9 @@ impl Index {
                     (crate::math::at_most(value, *low), crate::math::at_least(value, *high));
             }
         }
-        let have_met = sides.iter().map(|[low, high]| high - low).sum::<f64>() <= met;
-        if have_met || members.len() <= LEAF_POINTS {
-            return self.add_leaf(source, members.chunks(if have_met { members.len() } else { 1 }));
+        let coincide = sides.iter().map(|[low, high]| high - low).sum::<f64>() <= merge_within;
+        if coincide || members.len() <= LEAF_POINTS {
+            return self.add_leaf(source, members.chunks(if coincide { members.len() } else { 1 }));
         }
 
         let width = |axis: &usize| sides[*axis][1] - sides[*axis][0];
@@ -101,9 +101,9 @@ impl Index {
             members.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
         }
         self.nodes.push(Node::Split(0));
-        self.grow(source, &mut members[..lower], met, depth + 1);
+        self.grow(source, &mut members[..lower], merge_within, depth + 1);
         self.nodes[node] = Node::Split(self.nodes.len());
-        self.grow(source, &mut members[lower..], met, depth + 1);
+        self.grow(source, &mut members[lower..], merge_within, depth + 1);
     }
 
     fn add_leaf<'a>(&mut self, source: &Cloud, groups: impl Iterator<Item = &'a [u32]>) {

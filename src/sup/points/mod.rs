@@ -29,7 +29,7 @@ use crate::exec::Exec;
 /// a NaN or an infinity is left out, and affects no other.
 ///
 /// Memory is linear in the rows. A step's time follows the number of pairs within the radius, or of
-/// all pairs in many dimensions, and falls as points meet.
+/// all pairs in many dimensions, and falls as points coincide.
 ///
 /// ```
 /// use modeseg::{ndarray::array, sup::Points};
@@ -245,8 +245,8 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
             .into_iter()
             .try_for_each(|tolerance| check_between("a tolerance", tolerance, 1e-150, LARGEST))?;
 
-        // Fusing points that count as still saves a whole step. Set tolerances ask for precision instead.
-        let met = if tolerances.is_some() {
+        // Merging points that count as still saves a whole step. Set tolerances ask for precision instead.
+        let merge_within = if tolerances.is_some() {
             (1e-6 * radius).min(1e-2 * still).min(1e-3 * joined)
         } else {
             still
@@ -261,10 +261,10 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
             temperature,
             still,
             joined,
-            met,
+            merge_within,
             max_steps: *max_steps,
         };
-        let outcome = run.settle(cloud, grouping, exec.part(0.9))?;
+        let outcome = run.converge(cloud, grouping, exec.part(0.9))?;
         Ok(Clusters::new(rows, start, &origin, &outcome, radius, self.distance.clone()))
     }
 

@@ -1,4 +1,4 @@
-//! Steps until the points have settled.
+//! Steps until the points converge.
 
 use super::cloud::Cloud;
 use super::index::Index;
@@ -16,8 +16,8 @@ pub(super) struct Run<'a, D, K> {
     pub temperature: &'a Temperature,
     pub still: f64,
     pub joined: f64,
-    /// Points this near are fused.
-    pub met: f64,
+    /// Points this near are merged into one of their total mass.
+    pub merge_within: f64,
     pub max_steps: usize,
 }
 
@@ -35,37 +35,37 @@ pub(super) struct Outcome {
 pub(super) type Grouping<'a> = &'a mut dyn FnMut(usize) -> Vec<Vec<u32>>;
 
 impl<D: Distance, K: Kernel> Run<'_, D, K> {
-    pub fn settle(
+    pub fn converge(
         &self,
         mut cloud: Cloud,
         mut grouping: Option<Grouping<'_>>,
         exec: Exec<'_>,
     ) -> Result<Outcome> {
         let mut places: Vec<u32> = (0..cloud.len() as u32).collect();
-        let mut fuse = |cloud: &Cloud| {
-            let index = Index::new(cloud, self.met);
+        let mut merge = |cloud: &Cloud| {
+            let index = Index::new(cloud, self.merge_within);
             places.iter_mut().for_each(|place| *place = index.places[*place as usize]);
             index
         };
         let (mut steps, mut converged) = (0, false);
         while steps < self.max_steps && !converged {
             let step = self.step(steps)?;
-            let (moved, have_yet_to_meet) = match &mut grouping {
+            let (moved, is_unconverged) = match &mut grouping {
                 Some(grouping) => self.step_in_groups(&step, &cloud, grouping(steps), exec)?,
                 None => {
-                    let index = fuse(&cloud);
+                    let index = merge(&cloud);
                     let outcome = step.run(&index, exec)?;
                     cloud = index.cloud;
                     outcome
                 }
             };
-            converged = !have_yet_to_meet && self.is_still(&cloud, &moved);
+            converged = !is_unconverged && self.is_still(&cloud, &moved);
             cloud = if converged { cloud } else { moved };
             steps += 1;
             // The number of steps is unknown, and the early ones cost most.
             exec.part(8.0).tick((steps + 7) * (steps + 8))?;
         }
-        let index = fuse(&cloud);
+        let index = merge(&cloud);
         let clusters = components(&index, self.distance, self.joined, exec)?;
         Ok(Outcome { cloud: index.cloud, places, clusters, steps, converged })
     }
@@ -97,16 +97,16 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
         for group in groups {
             let mut part = Cloud::new(dimensions);
             group.iter().for_each(|&member| part.push_mean(cloud, &[member]));
-            let index = Index::new(&part, self.met);
+            let index = Index::new(&part, self.merge_within);
             let (after, _) = step.run(&index, exec)?;
             for (&member, &place) in group.iter().zip(&index.places) {
                 moved.coordinates[member as usize * dimensions..][..dimensions]
                     .copy_from_slice(after.point(place as usize));
             }
         }
-        // Points that have yet to meet may just have been in different groups.
-        let have_yet_to_meet =
-            !self.is_still(cloud, &moved) || step.run(&Index::new(cloud, self.met), exec)?.1;
-        Ok((moved, have_yet_to_meet))
+        // An unconverged pair may just have been in different groups.
+        let is_unconverged = !self.is_still(cloud, &moved)
+            || step.run(&Index::new(cloud, self.merge_within), exec)?.1;
+        Ok((moved, is_unconverged))
     }
 }

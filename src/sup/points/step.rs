@@ -23,7 +23,7 @@ pub(super) struct Step<'a, D, K> {
     pub kernel: &'a K,
     pub radius: f64,
     pub temperature: f64,
-    /// Points within the radius but farther apart than this have yet to meet.
+    /// A pair within the radius but farther apart than this has not converged.
     pub joined: f64,
 }
 
@@ -33,7 +33,7 @@ pub(super) fn with_slack(radius: f64) -> f64 {
 }
 
 impl<D: Distance, K: Kernel> Step<'_, D, K> {
-    /// The index's points after the step, and whether any two had yet to meet before it.
+    /// The index's points after the step, and whether any pair was unconverged before it.
     pub fn run(&self, index: &Index, exec: Exec<'_>) -> Result<(Cloud, bool)> {
         let (dimensions, stride) = (index.cloud.dimensions, index.cloud.dimensions + 1);
         let mut sums = vec![Lanes::default(); index.blocks.len()];
@@ -47,8 +47,8 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
             );
             first += leaves.len();
         }
-        let have_yet_to_meet = exec
-            .map(tasks, |(leaves, sums)| self.pull_leaves(index, leaves, sums, exec))?
+        let is_unconverged = exec
+            .map(tasks, |(leaves, sums)| self.accumulate_leaves(index, leaves, sums, exec))?
             .contains(&true);
 
         let mut moved = index.cloud.clone();
@@ -69,11 +69,11 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
                 });
             }
         }
-        Ok((moved, have_yet_to_meet))
+        Ok((moved, is_unconverged))
     }
 
     /// Fills the `sums` of a task's `leaves`: weighted differences, and then the total weight.
-    fn pull_leaves(
+    fn accumulate_leaves(
         &self,
         index: &Index,
         leaves: Range<usize>,
@@ -82,7 +82,7 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
     ) -> Result<bool> {
         let reach = with_slack(self.radius);
         let ours = index.leaves[leaves.start].blocks.start..index.leaves[leaves.end - 1].blocks.end;
-        let (mut found, mut candidates, mut near, mut have_yet_to_meet) =
+        let (mut found, mut candidates, mut near, mut is_unconverged) =
             (Vec::new(), Vec::new(), Near::new(self.distance, reach), false);
         for (number, leaf) in leaves.clone().zip(&index.leaves[leaves.clone()]) {
             index.leaves_near(self.distance, leaf, reach, &mut found);
@@ -92,7 +92,7 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
 
             for (offset, own) in leaf.points.clone().enumerate() {
                 let place = (leaf.blocks.start + offset / LANES - ours.start, offset % LANES);
-                let pull = Pull {
+                let accumulator = Accumulator {
                     index,
                     own,
                     place,
@@ -102,16 +102,16 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
                 dispatch!(exec.simd(), simd => {
 
                     let (blocks, weights) = near.find(simd, self.distance, index, own, &candidates);
-                    have_yet_to_meet |= self.weigh(simd, weights);
-                    pull.add(simd, blocks, weights, sums);
+                    is_unconverged |= self.weigh(simd, weights);
+                    accumulator.add(simd, blocks, weights, sums);
                 });
             }
             exec.check()?;
         }
-        Ok(have_yet_to_meet)
+        Ok(is_unconverged)
     }
 
-    /// Turns distances into weights, and says whether any was that of a pair yet to meet.
+    /// Turns distances into weights, and says whether any was that of an unconverged pair.
     #[inline(always)]
     fn weigh<S: Simd>(&self, simd: S, values: &mut [Lanes]) -> bool {
         let &Self { kernel, radius, temperature, joined, .. } = self;
@@ -129,8 +129,8 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
     }
 }
 
-/// One point's pull on its neighbours, and theirs on it.
-struct Pull<'a> {
+/// One point's influence on its neighbours, and theirs on it.
+struct Accumulator<'a> {
     index: &'a Index,
     own: usize,
     /// Its block among the task's sums, and its lane.
@@ -143,7 +143,7 @@ struct Pull<'a> {
 /// Axes whose sums are kept in registers together.
 const AXES: usize = 5;
 
-impl Pull<'_> {
+impl Accumulator<'_> {
     #[inline(always)]
     fn add<S: Simd>(&self, simd: S, blocks: &[usize], weights: &[Lanes], sums: &mut [Lanes]) {
         let dimensions = self.index.cloud.dimensions;
@@ -209,7 +209,7 @@ fn sum_lanes([a, b, c, d, e, f, g, h]: [f64; LANES]) -> f64 {
     ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
-/// For each of the index's points, the number from 1 of its chain of points within `joined`.
+/// For each of the index's points, its connected component, from 1, under links of up to `joined`.
 pub(super) fn components(
     index: &Index,
     distance: &impl Distance,

@@ -1,4 +1,4 @@
-//! The vector kernel: the pull between the points of two lines.
+//! The vector kernel: the mutual influence of the points of two lines.
 //!
 //! A point's sums are the weighted differences to its neighbours, one per coordinate, and then the
 //! total weight. Each weight is computed once and serves both of its points.
@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 
 use super::kernel::{Distance, Kernel};
-use super::row::{LANES, Lanes, Layout, TWINS};
+use super::row::{LANES, Lanes, Layout, UNROLL};
 use crate::exec::{Level, dispatch};
 use crate::raster::Line;
 
@@ -15,27 +15,27 @@ pub(super) struct Pair<'a> {
     pub layout: Layout,
     pub own: &'a [Lanes],
     pub other: &'a [Lanes],
-    /// The first column that is reached, where the first twin's own is `layout.margin`.
+    /// The first column that is reached, where the first unrolled column is `layout.margin`.
     pub first: usize,
-    /// From there on, each twin's difference in the first coordinate before any movement.
-    pub across: &'a [[f32; TWINS]],
+    /// From there on, each unrolled column's difference in the first coordinate before any movement.
+    pub across: &'a [[f32; UNROLL]],
     /// The same for the second and third coordinates, or 0 if they are colours.
     pub along: [f32; 2],
     pub radius: f32,
     pub temperature: f32,
 }
 
-/// What a pull writes to.
+/// What a pair of lines adds to.
 pub(super) struct Sums<'a> {
     pub own: &'a mut [Lanes],
     pub other: &'a mut [Lanes],
-    /// Scratch: for each neighbour of a group and each twin, the differences and then the weight.
+    /// Scratch: per neighbour of a group and unrolled column, the differences and then the weight.
     pub weighed: &'a mut Vec<Lanes>,
 }
 
 /// All that depends on the distance and the kernel, so that the rest is compiled once.
-pub(super) trait Force: Sync {
-    fn pull(&self, simd: Level, pair: &Pair<'_>, sums: Sums<'_>);
+pub(super) trait Influence: Sync {
+    fn accumulate(&self, simd: Level, pair: &Pair<'_>, sums: Sums<'_>);
 
     /// Sets `distances[x]` to that between pixel `x + shift` of `a` and pixel `x` of `b`.
     fn distances(
@@ -48,12 +48,12 @@ pub(super) trait Force: Sync {
     );
 }
 
-impl<D: Distance, K: Kernel> Force for (&D, &K) {
-    fn pull(&self, simd: Level, pair: &Pair<'_>, sums: Sums<'_>) {
+impl<D: Distance, K: Kernel> Influence for (&D, &K) {
+    fn accumulate(&self, simd: Level, pair: &Pair<'_>, sums: Sums<'_>) {
         // The usual numbers of coordinates get arrays, which stay in registers.
         macro_rules! with {
             ($point:expr) => {
-                dispatch!(simd, simd => pull(simd, *self, pair, sums, $point))
+                dispatch!(simd, simd => accumulate(simd, *self, pair, sums, $point))
             };
         }
         match pair.layout.coordinates {
@@ -89,7 +89,7 @@ impl<D: Distance, K: Kernel> Force for (&D, &K) {
     }
 }
 
-/// How many neighbours are weighed before their pulls are added. In one loop, the additions would
+/// How many neighbours are weighed before their terms are added. In one loop, the additions would
 /// queue behind the weights' long chains of results and leave the vector units idle.
 const GROUP: usize = 32;
 
@@ -114,7 +114,7 @@ impl<S: Simd> Part<S> {
 
 /// `point` makes room for one point's coordinates.
 #[inline(always)]
-fn pull<S: Simd, P: AsMut<[S::f32s]>>(
+fn accumulate<S: Simd, P: AsMut<[S::f32s]>>(
     simd: S,
     (distance, kernel): (&impl Distance, &impl Kernel),
     pair: &Pair<'_>,
@@ -128,22 +128,22 @@ fn pull<S: Simd, P: AsMut<[S::f32s]>>(
         (centres.each_mut().map(P::as_mut), sums.each_mut().map(P::as_mut));
     let count = centres[0].len();
 
-    let stride = TWINS * (count + 1);
+    let stride = UNROLL * (count + 1);
     weighed.resize(GROUP * stride, Lanes::default());
 
     for (first, across) in (pair.first..).step_by(GROUP).zip(pair.across.chunks(GROUP)) {
         let weighed = &mut weighed[..across.len() * stride];
-        for column in (0..layout.columns).step_by(TWINS) {
-            let own = &own[(column + layout.margin) * count..][..TWINS * count];
+        for column in (0..layout.columns).step_by(UNROLL) {
+            let own = &own[(column + layout.margin) * count..][..UNROLL * count];
             let own_sums = &mut own_sums[(column + layout.margin) * (count + 1)..][..stride];
             let others = &other[(column + first) * count..][..across.len() * count];
             let other_sums =
                 &mut other_sums[(column + first) * (count + 1)..][..across.len() * (count + 1)];
 
             for part in (0..LANES).step_by(S::f32s::LEN).map(|first| Part { simd, first }) {
-                for (twin, centre) in centres.iter_mut().enumerate() {
+                for (offset, centre) in centres.iter_mut().enumerate() {
                     for index in 0..count {
-                        centre[index] = part.load(&own[twin * count + index]);
+                        centre[index] = part.load(&own[offset * count + index]);
                     }
                     for (centre, along) in centre[1..].iter_mut().zip(along) {
                         *centre -= along;
@@ -165,7 +165,7 @@ fn pull<S: Simd, P: AsMut<[S::f32s]>>(
                         &mut second[count],
                     );
                 }
-                add_pulls(part, weighed, &mut sums, own_sums, other_sums);
+                add_terms(part, weighed, &mut sums, own_sums, other_sums);
             }
         }
     }
@@ -214,10 +214,10 @@ fn weight<S: Simd>(
 }
 
 #[inline(always)]
-fn add_pulls<S: Simd>(
+fn add_terms<S: Simd>(
     part: Part<S>,
     weighed: &[Lanes],
-    sums: &mut [&mut [S::f32s]; TWINS],
+    sums: &mut [&mut [S::f32s]; UNROLL],
     own_sums: &mut [Lanes],
     other_sums: &mut [Lanes],
 ) {
@@ -232,7 +232,7 @@ fn add_pulls<S: Simd>(
         (part.load(&first_own[count]), part.load(&second_own[count]));
 
     for (weighed, other_sums) in
-        weighed.chunks_exact(TWINS * (count + 1)).zip(other_sums.chunks_exact_mut(count + 1))
+        weighed.chunks_exact(UNROLL * (count + 1)).zip(other_sums.chunks_exact_mut(count + 1))
     {
         let (first, second) = weighed.split_at(count + 1);
         let (first_weight, second_weight) = (part.load(&first[count]), part.load(&second[count]));

@@ -11,7 +11,7 @@ use crate::exec::{Exec, Level};
 use crate::raster::Line;
 
 /// The points after each number of steps, for a sliding window of lines.
-pub(crate) struct Flow<'a> {
+pub(crate) struct Pipeline<'a> {
     process: &'a Process<'a>,
     stages: Vec<Stage>,
     /// For each step, the sweep that made the latest lines.
@@ -41,7 +41,7 @@ impl Stage {
     }
 }
 
-impl<'a> Flow<'a> {
+impl<'a> Pipeline<'a> {
     pub fn new(process: &'a Process<'a>) -> Self {
         let stages = (0..=process.steps.len()).map(|_| Stage::default()).collect();
         Self {
