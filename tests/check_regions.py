@@ -1,4 +1,4 @@
-"""Checks statistics, outlines, scores and georeferencing against scikit-image, shapely and rasterio.
+"""Checks statistics, outlines, scores and georeferencing against scikit-image and GIS libraries.
 
 Usage: check_regions.py MODESEG FOLDER, where MODESEG is the built command, with the examples
 beside it, and FOLDER has the data sets' files.
