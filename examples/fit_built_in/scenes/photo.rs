@@ -1,0 +1,163 @@
+//! Plain noisy pictures, which a cost fitted to photographs alone gets wrong.
+
+use std::array::from_fn;
+
+use super::draw::{Canvas, Field, Grid, Labels, Point, absorb_slivers, length, minus, palette};
+use super::{Random, Scene};
+
+pub fn photo(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("photo", seed);
+    let (least, most) = if random.chance(0.15) { (20, 120) } else { (120, 480) };
+    let (grid, channels) =
+        (Grid::image(random, least, most), if random.chance(0.45) { 3 } else { 1 });
+    match random.integer(0, 99) {
+        0..45 => shapes(random, grid, channels, false),
+        45..65 => one_region(random, grid, channels),
+        65..90 => spots(random, grid, channels),
+        _ => shapes(random, grid, channels, true),
+    }
+}
+
+pub fn photo_volume(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("photo volume", seed);
+    let mut grid = Grid::volume(random, 16, 64, 3.0);
+    grid.shape[0] = grid.shape[0].max(16);
+    match random.integer(0, 89) {
+        0..45 => shapes(random, grid, 1, false),
+        45..65 => one_region(random, grid, 1),
+        _ => spots(random, grid, 1),
+    }
+}
+
+/// Gaussian, uniform or periodic noise of standard deviation `sigma`, by pixel and channel.
+fn noise(random: &mut Random, sigma: f64) -> impl FnMut([usize; 3], usize) -> f64 + use<> {
+    let (form, is_independent) = (random.integer(0, 9), random.chance(0.6));
+    let period = [11, 13, 17, 19][random.integer(0, 3)];
+    // Strides near a multiple of the period would draw stripes instead of grain.
+    let strides: [usize; 3] = from_fn(|_| random.integer(3, period - 3));
+    let (mut random, mut value) = (Random::new(random.bits()), 0.0);
+    move |[z, y, x], channel| {
+        if channel == 0 || is_independent {
+            value = match form {
+                0 => {
+                    let phase = (strides[0] * z + strides[1] * y + strides[2] * x) % period;
+                    (phase as f64 / period as f64 - 0.5) * sigma.min(6.0) * 12_f64.sqrt()
+                }
+                1 => random.uniform(-sigma, sigma) * 3_f64.sqrt(),
+                _ => sigma * random.gaussian(),
+            };
+        }
+        value
+    }
+}
+
+fn shapes(random: &mut Random, grid: Grid, channels: usize, has_impulses: bool) -> Scene {
+    let step = random.log_uniform(25.0, 200.0);
+    let most_noise = step * if has_impulses { 0.1 } else { 0.45 };
+    let sigma = if random.chance(0.5) {
+        random.log_uniform(0.5, most_noise)
+    } else {
+        random.uniform(0.5, most_noise)
+    };
+    let count =
+        random.integer(2, if has_impulses { 5 } else { 10 }).min(grid.short_side() as usize / 8);
+    let most_colours = if random.chance(0.2) { 2 } else { count + 1 };
+    let colours = palette(random, channels, step, most_colours);
+    let mut canvas = Canvas::new(grid, colours.len());
+    let has_ground = random.chance(0.75);
+    if !has_ground {
+        canvas.divide(random, 10.0);
+    }
+    if has_ground || random.chance(0.4) {
+        canvas.shapes(random, count, 3.0 + 4.0 * sigma / step);
+    }
+    absorb_slivers(&mut canvas.paint, (16.0 + 200.0 * (sigma / step).powi(2)) as usize);
+
+    let (shading, common) =
+        (grid.shading(random), random.sometimes(0.35, 0.1, 0.6).min(40.0 / step));
+    let own = random.sometimes(0.3, 0.1, 0.25);
+    // Shading eats into the steps, so heavy noise leaves less room for it.
+    let room = step - 1.5 * sigma;
+    let slopes: Vec<f64> =
+        colours.iter().map(|_| room * (common + random.uniform(-own, own))).collect();
+    let impulse_share = if has_impulses { random.log_uniform(0.0005, 0.08) } else { 0.0 };
+    let (salt_share, mut impulse) = (if random.chance(0.6) { 0.5 } else { 1.0 }, None);
+    let mut noise = noise(random, sigma);
+    grid.scene(&canvas.paint, has_ground, channels, |index, channel| {
+        if has_impulses && channel == 0 {
+            impulse =
+                random.chance(impulse_share).then(|| 255.0 * f64::from(random.chance(salt_share)));
+        }
+        let colour = canvas.paint[index] as usize;
+        impulse.unwrap_or(
+            colours[colour][channel]
+                + slopes[colour] * (shading[index] - 0.5)
+                + noise(index, channel),
+        )
+    })
+}
+
+fn one_region(random: &mut Random, grid: Grid, channels: usize) -> Scene {
+    let mut sigma = random.log_uniform(0.3, 40.0);
+    let mut start: [f64; 3] = from_fn(|_| random.uniform(10.0, 245.0));
+    let (mut end, mut quantum) = (start, 1.0);
+    match random.integer(0, 9) {
+        0..2 => {}
+        2 => {
+            start = from_fn(|_| sigma * random.uniform(-0.3, 1.5));
+            end = start;
+        }
+        3..5 => {
+            quantum = random.integer(2, 8) as f64;
+            sigma = quantum * random.log_uniform(0.25, 2.0);
+        }
+        form => {
+            if form < 8 {
+                start = from_fn(|_| 127.5 + 127.5 * random.sign());
+                end = start.map(|level| 255.0 - level);
+            } else {
+                let falloff = random.uniform(0.2, 0.8);
+                start = end.map(|level| level * falloff);
+            }
+            sigma = random.sometimes(0.6, 0.3, sigma.min(15.0));
+        }
+    }
+    let (shading, mut noise) = (grid.shading(random), noise(random, sigma));
+    grid.scene(&Labels::ones(grid.shape), false, channels, |index, channel| {
+        let level = start[channel] + (end[channel] - start[channel]) * shading[index];
+        ((level + noise(index, channel)) / quantum).round() * quantum
+    })
+}
+
+fn spots(random: &mut Random, grid: Grid, channels: usize) -> Scene {
+    let step = random.uniform(25.0, 200.0);
+    let (colours, sigma) =
+        (palette(random, channels, step, 2), (step / random.log_uniform(8.0, 50.0)).max(0.5));
+    let typical = random.log_uniform(1.5, (grid.short_side() / 6.0).min(8.0));
+    let (spread, softness) =
+        (random.sometimes(0.6, 0.0, 0.4), random.sometimes(0.6, 1.0, 2.0).max(1e-6));
+    let (mut cover, mut labels) = (Field::zeros(grid.shape), Labels::zeros(grid.shape));
+    let mut placed: Vec<(Point, f64)> = vec![];
+    for _ in 0..random.log_uniform(1.0, 41.0) as usize {
+        let radius = (typical * (1.0 + random.uniform(-spread, spread))).clamp(1.5, 8.0);
+        let mut centre = grid.place(random, radius + 1.0);
+        // A small spot between two slices would show in neither.
+        centre[0] -= centre[0] % grid.spacing[0];
+        if placed
+            .iter()
+            .all(|&(old, old_radius)| length(minus(centre, old)) > radius + old_radius + 4.0)
+        {
+            placed.push((centre, radius));
+            grid.around(centre, radius + 1.0, |index, offset| {
+                let depth = radius - length(offset);
+                cover[index] += (0.5 + depth / softness).clamp(0.0, 1.0);
+                labels[index] |= u32::from(depth > 0.0);
+            });
+        }
+    }
+    let mut noise = noise(random, sigma);
+    grid.scene(&labels, true, channels, |index, channel| {
+        let (ground, spot) = (colours[0][channel], colours[1][channel]);
+        ground + (spot - ground) * cover[index] + noise(index, channel)
+    })
+}
