@@ -50,6 +50,7 @@ pub mod color;
 mod control;
 mod error;
 mod exec;
+mod image;
 #[cfg(feature = "io")]
 pub mod io;
 mod math;
@@ -57,10 +58,12 @@ pub mod metrics;
 pub mod mma;
 #[cfg(test)]
 mod properties;
+mod random;
 mod raster;
 mod regions;
 #[cfg(feature = "serde")]
 mod stored;
+mod subject;
 pub mod sup;
 mod tree;
 
@@ -75,7 +78,8 @@ pub use crate::regions::{
     Segmenter, Summary,
 };
 pub use crate::sup::Sup;
-pub use crate::tree::{SupTree, segment};
+pub use crate::subject::Subject;
+pub use crate::tree::{Example, Model, SupTree, segment};
 
 #[cfg(all(doctest, feature = "io"))]
 #[doc = include_str!("../README.md")]

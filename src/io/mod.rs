@@ -13,6 +13,7 @@ mod encode;
 mod geo;
 mod image;
 mod layout;
+mod model;
 mod nifti;
 mod npy;
 mod open;
@@ -25,6 +26,7 @@ mod vector;
 pub use self::geo::Georeference;
 pub use self::image::Image;
 pub use self::layout::Layout;
+pub use self::model::open_model;
 pub use self::open::{OpenOptions, open};
 pub use self::output::Output;
 

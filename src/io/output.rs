@@ -12,6 +12,7 @@ use crate::error::{Error, Result, check_shape};
 use crate::mma::Levels;
 use crate::raster::{Channels, Grid, Raster, Sample, with_view};
 use crate::regions::{Measurements, Outlines};
+use crate::tree::Model;
 
 pub(super) type Sink<'a> = BufWriter<&'a File>;
 
@@ -131,6 +132,14 @@ impl Output {
                 Err("the extension must be .svg or .geojson".into())
             }
         })
+    }
+
+    /// Writes a model as JSON, for [`open_model`](super::open_model).
+    ///
+    /// # Errors
+    /// As [every output](Output#errors).
+    pub fn write_model(&self, model: &Model) -> Result<()> {
+        self.write(|sink| Ok(serde_json::to_writer(sink, model)?))
     }
 
     fn place(&self, shape: &[usize]) -> Result<Option<&Georeference>> {

@@ -79,7 +79,7 @@ proptest! {
             }
         }
         let mut found = everywhere(|| case.with_raster(|raster| Exec::run_to_end(|exec| {
-            let borders = regions::borders(&regions.runs_over(&raster, exec)?, exec, |_, contact| contact.columns.len())?;
+            let borders = regions::borders(&regions.runs_over(&raster, exec)?, 0, exec, |_, contact| contact.columns.len())?;
             Ok(borders.iter().map(|border| (border.regions, border.total)).collect::<Vec<_>>())
         })));
         found.sort_unstable();

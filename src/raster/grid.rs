@@ -65,27 +65,14 @@ impl Grid {
         at[0] * self.height() + at[1]
     }
 
-    /// The grid of boxes of `factors` pixels along (z, y, x). The last ones may be cut short.
-    pub fn shrunk(self, factors: [usize; 3]) -> Self {
-        Self { shape: std::array::from_fn(|axis| self.shape[axis].div_ceil(factors[axis])), ..self }
+    /// Along (z, y, x).
+    pub fn extent(self) -> [usize; 3] {
+        self.shape
     }
 
-    /// The line of the [`shrunk`](Self::shrunk) grid that `line` falls in.
-    pub fn box_of(self, line: usize, factors: [usize; 3]) -> usize {
-        let (z, y) = self.position(line);
-        z / factors[0] * self.height().div_ceil(factors[1]) + y / factors[1]
-    }
-
-    /// The lines that fall in the [`shrunk`](Self::shrunk) grid's line at (z, y).
-    pub fn lines_in_box(
-        self,
-        (z, y): (usize, usize),
-        factors: [usize; 3],
-    ) -> impl Iterator<Item = usize> {
-        let span = move |at: usize, axis: usize| {
-            at * factors[axis]..self.shape[axis].min((at + 1) * factors[axis])
-        };
-        span(z, 0).flat_map(move |z| span(y, 1).map(move |y| z * self.height() + y))
+    /// A grid with the same axes and another extent.
+    pub fn resized(self, shape: [usize; 3]) -> Self {
+        Self { shape, ..self }
     }
 
     /// How many lines apart two touching pixels can be.

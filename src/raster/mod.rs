@@ -22,6 +22,7 @@ use ndarray::{
 pub use self::channels::Channels;
 pub(crate) use self::gather::Gather;
 pub(crate) use self::grid::Grid;
+pub(crate) use self::infer::noise_deviation;
 pub(crate) use self::line::Line;
 pub use self::range::ValueRange;
 pub(crate) use self::reader::Reader;

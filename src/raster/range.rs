@@ -59,12 +59,6 @@ impl ValueRange {
         Scale { origin: 0.5 * self.low, gain: 2.0 / self.step() }
     }
 
-    /// The function from a value to its level.
-    pub(crate) fn to_level(self) -> impl Fn(f64) -> f32 + Copy {
-        let scale = self.scale();
-        move |value| snap(scale.clipped_level(value))
-    }
-
     /// How far outside the range `value` is.
     pub(crate) fn excess(self, value: f64) -> f64 {
         (self.low - value).max(value - self.high).max(0.0)

@@ -1,6 +1,6 @@
 //! The smallest region size.
 
-use super::forest::Forest;
+use super::union_find::UnionFind;
 use super::{Means, Runs};
 use crate::error::Result;
 use crate::exec::lanes::with_channels;
@@ -114,13 +114,13 @@ impl Round {
 
     /// Each region's new label, the highest, and the spent choices.
     fn finish(&mut self) -> (Vec<u32>, u32, Vec<Choice>) {
-        let mut forest = Forest::new(self.choices.len() as u32 - 1);
+        let mut sets = UnionFind::new(self.choices.len() as u32 - 1);
         for (label, &choice) in (0..).zip(&self.choices) {
             if choice != NO_CHOICE && choice != LONELY {
-                forest.join(label, choice as u32);
+                sets.join(label, choice as u32);
             }
         }
-        let (table, count) = forest.number();
+        let (table, count) = sets.number();
         self.means.merge(&table);
         (table, count, std::mem::take(&mut self.choices))
     }

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayD;
 
-use super::{Forest, Segmentation, absorb_small};
+use super::{UnionFind, Segmentation, absorb_small};
 use crate::control::Control;
 use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;
@@ -90,9 +90,9 @@ impl Segmentation {
     fn join(&self, pairs: impl Iterator<Item = (u32, u32)>) -> Self {
         Exec::run_to_end(|exec| {
             let mut runs = self.view().pieces(exec)?;
-            let mut forest = Forest::new(runs.count.max(self.count() as u32));
-            pairs.for_each(|(a, b)| forest.join(a, b));
-            let (table, count) = forest.number();
+            let mut sets = UnionFind::new(runs.count.max(self.count() as u32));
+            pairs.for_each(|(a, b)| sets.join(a, b));
+            let (table, count) = sets.number();
             runs.relabel(&table, count);
             Self::from_runs(&runs, self.ranges(), exec)
         })

@@ -5,17 +5,23 @@ use std::ops::RangeInclusive;
 
 use ndarray::{ArrayD, ArrayViewMutD};
 
-use super::forest::Forest;
+use super::union_find::UnionFind;
 use super::{Runs, Segmentation, Summary};
 use crate::error::{Result, check_between};
 use crate::exec::Exec;
-use crate::raster::ValueRange;
 
 /// The union of the regions that two touching leaves are in.
 #[derive(Clone, Copy)]
 pub(crate) struct Merge {
     pub leaves: [u32; 2],
     pub level: f32,
+}
+
+/// Each leaf's region after `merges`, and the number of regions.
+pub(crate) fn regions_after(leaves: &Runs, merges: &[Merge]) -> (Vec<u32>, u32) {
+    let mut sets = UnionFind::new(leaves.count);
+    merges.iter().for_each(|merge| sets.join(merge.leaves[0], merge.leaves[1]));
+    sets.number()
 }
 
 /// An order in which regions merge. Build it once and cut it often: a cut takes about as long as
@@ -37,7 +43,8 @@ pub struct Hierarchy {
     leaves: Runs,
     /// By rising level.
     merges: Vec<Merge>,
-    ranges: Vec<ValueRange>,
+    /// That of a cut, but for its count.
+    summary: Summary,
 }
 
 impl Hierarchy {
@@ -45,9 +52,9 @@ impl Hierarchy {
     pub const DEFAULT_LEVEL: f64 = 0.5;
 
     /// `merges` come after those that made their regions, and at no lower level.
-    pub(crate) fn new(leaves: Runs, mut merges: Vec<Merge>, ranges: &[ValueRange]) -> Self {
+    pub(crate) fn new(leaves: Runs, mut merges: Vec<Merge>, summary: Summary) -> Self {
         merges.sort_by(|a, b| a.level.total_cmp(&b.level));
-        Self { leaves, merges, ranges: ranges.to_vec() }
+        Self { leaves, merges, summary }
     }
 
     /// Makes at once every merge that takes in a region of under `min_size` pixels.
@@ -55,8 +62,8 @@ impl Hierarchy {
         if min_size <= 1 {
             return self;
         }
-        let (mut sizes, mut regions) = (self.leaves.sizes(), Forest::new(self.leaves.count));
-        let mut leaves = Forest::new(self.leaves.count);
+        let (mut sizes, mut regions) = (self.leaves.sizes(), UnionFind::new(self.leaves.count));
+        let mut leaves = UnionFind::new(self.leaves.count);
         self.merges.retain(|merge| {
             let [a, b] = merge.leaves.map(|leaf| regions.root(leaf) as usize);
             let is_early = (sizes[a].min(sizes[b]) as usize) < min_size;
@@ -83,7 +90,8 @@ impl Hierarchy {
 
     /// The regions at a `level` from 0, which gives the leaves, to 1, which gives the islands.
     ///
-    /// Levels are comparable between images, but their scale may change between versions.
+    /// Levels are comparable between images of one subject and a given
+    /// [size](crate::SupTree::size). Their scale may change between versions.
     ///
     /// # Errors
     /// [`Error::Parameter`](crate::Error::Parameter) unless `level` is from 0 to 1.
@@ -98,22 +106,20 @@ impl Hierarchy {
     /// [`Error::Parameter`](crate::Error::Parameter) unless `count` is within
     /// [`counts`](Self::counts). [`SupTree::leaves`](crate::SupTree::leaves) raises the top.
     pub fn cut_to(&self, count: usize) -> Result<Segmentation> {
-        let (islands, leaves) = self.counts().into_inner();
-        check_between("the number of regions", count, islands, leaves)?;
-        Ok(self.after(leaves - count))
+        Ok(self.after(self.merges_down_to(count)?))
     }
 
     /// For each pixel, the level at which it comes to share a region with its neighbours to the left,
     /// above and in the slice before. It is 0 inside a leaf and at left-out pixels, so the borders of
     /// `cut(level)` are where it exceeds `level`.
     pub fn border_strength(&self) -> ArrayD<f32> {
-        let (grid, meetings) = (self.leaves.grid, Meetings::new(self));
+        let (grid, ancestors) = (self.leaves.grid, CommonAncestors::new(self));
         let mut strength = ArrayD::<f32>::zeros(grid.shape());
         for (line, pixels) in
             strength.as_slice_mut().unwrap_or_default().chunks_exact_mut(grid.width()).enumerate()
         {
             self.leaves.for_each_contact(line, |contact| {
-                if let Some(merge) = meetings.of(contact.labels) {
+                if let Some(merge) = ancestors.of(contact.labels) {
                     pixels[contact.columns]
                         .iter_mut()
                         .for_each(|pixel| *pixel = pixel.max(self.merges[merge].level));
@@ -123,12 +129,24 @@ impl Hierarchy {
         strength
     }
 
-    pub(crate) fn write_default_cut(
+    /// Writes the cut to `count` regions, or else the default one.
+    pub(crate) fn write_cut(
         &self,
+        count: Option<usize>,
         labels: ArrayViewMutD<'_, u32>,
         exec: Exec<'_>,
     ) -> Result<Summary> {
-        self.write(self.merges_up_to(Self::DEFAULT_LEVEL), labels, exec)
+        let merges = match count {
+            Some(count) => self.merges_down_to(count)?,
+            None => self.merges_up_to(Self::DEFAULT_LEVEL),
+        };
+        self.write(merges, labels, exec)
+    }
+
+    fn merges_down_to(&self, count: usize) -> Result<usize> {
+        let (islands, leaves) = self.counts().into_inner();
+        check_between("the number of regions", count, islands, leaves)?;
+        Ok(leaves - count)
     }
 
     fn merges_up_to(&self, level: f64) -> usize {
@@ -147,13 +165,9 @@ impl Hierarchy {
         labels: ArrayViewMutD<'_, u32>,
         exec: Exec<'_>,
     ) -> Result<Summary> {
-        let mut forest = Forest::new(self.leaves.count);
-        self.merges[..merges]
-            .iter()
-            .for_each(|merge| forest.join(merge.leaves[0], merge.leaves[1]));
-        let (table, count) = forest.number();
+        let (table, count) = regions_after(&self.leaves, &self.merges[..merges]);
         self.leaves.paint(labels, exec, |leaf| table[leaf as usize])?;
-        Ok(Summary::new(count as usize, &self.ranges))
+        Ok(self.summary.with_count(count as usize))
     }
 }
 
@@ -167,12 +181,12 @@ impl fmt::Debug for Hierarchy {
 }
 
 /// Which merge unites any two leaves. Each root is hung under that of more leaves, so paths are short.
-struct Meetings {
+struct CommonAncestors {
     /// The merge that hung a leaf under another, and that other.
     above: Vec<Option<(usize, u32)>>,
 }
 
-impl Meetings {
+impl CommonAncestors {
     fn new(hierarchy: &Hierarchy) -> Self {
         let entries = hierarchy.leaves.count as usize + 1;
         let (mut above, mut weights) = (vec![None; entries], vec![1_u32; entries]);

@@ -1,11 +1,13 @@
 //! Regions: how they are labelled, merged and returned. Every method shares this code.
 
 mod absorb;
+mod adjacency;
+mod agglomerate;
+mod blocks;
 mod classes;
 mod draw;
 mod edit;
-mod forest;
-mod graph;
+mod union_find;
 mod hierarchy;
 mod links;
 mod means;
@@ -15,6 +17,7 @@ mod outlines;
 mod runs;
 mod segmentation;
 mod segmenter;
+mod sums;
 mod trace;
 mod view;
 
@@ -23,17 +26,20 @@ pub use self::classes::Classes;
 pub(crate) use self::classes::Numbering;
 #[cfg(feature = "io")]
 pub(crate) use self::draw::label_color;
-pub(crate) use self::forest::Forest;
-pub(crate) use self::graph::{Border, borders, unite};
+pub(crate) use self::union_find::UnionFind;
+pub(crate) use self::adjacency::borders;
+pub(crate) use self::agglomerate::{Agglomerator, Criterion, Edge, Graph, Node, Pair, Pooled};
+pub(crate) use self::blocks::{Part, stitch};
+pub(crate) use self::sums::LabelSums;
 pub use self::hierarchy::Hierarchy;
-pub(crate) use self::hierarchy::Merge;
+pub(crate) use self::hierarchy::{Merge, regions_after};
 pub(crate) use self::links::{Equal, Linker, Links};
 pub(crate) use self::means::Means;
 pub use self::measure::{Measurements, Region};
 pub use self::neighbours::RegionGraph;
 pub use self::outlines::{Outlines, Polygon};
-pub(crate) use self::runs::{Contact, Runs};
+pub(crate) use self::runs::Runs;
 pub use self::segmentation::Segmentation;
 pub(crate) use self::segmenter::label;
 pub use self::segmenter::{Segmenter, Summary};
-use self::view::LabelView;
+pub(crate) use self::view::LabelView;

@@ -62,15 +62,14 @@ impl RegionGraph {
         sizes: [f64; 3],
         exec: Exec<'_>,
     ) -> Result<(Self, Vec<f64>)> {
-        let has_rows = runs.grid.height() > 1;
         let borders = borders(
             runs,
+            0,
             exec,
             #[inline(always)]
             |line, contact| {
-                let (apart, length) = (line - contact.other_line, contact.columns.len() as u32);
-                let is_row = has_rows && apart == 1;
-                Sides([apart > 0 && !is_row, is_row, apart == 0].map(|is| u32::from(is) * length))
+                let (axis, length) = (contact.axis(line, runs.grid), contact.columns.len() as u32);
+                Sides([0, 1, 2].map(|across| u32::from(across == axis) * length))
             },
         )?;
 

@@ -1,10 +1,10 @@
-//! Connected labelling, and the compact form in which regions are merged and measured.
+//! Connected-component labelling, and the run-length encoding in which regions are merged and measured.
 
 use std::ops::Range;
 
 use ndarray::{ArrayD, ArrayViewMutD};
 
-use super::forest::Forest;
+use super::union_find::UnionFind;
 use super::links::{Links, to_the_left, words};
 use crate::error::Result;
 use crate::exec::lanes::ones;
@@ -35,6 +35,15 @@ pub(crate) struct Contact {
     pub columns: Range<usize>,
 }
 
+impl Contact {
+    /// The axis across which the runs touch, given the first one's `line`: 0 for z, 1 for y, 2 for x.
+    #[inline(always)]
+    pub fn axis(&self, line: usize, grid: Grid) -> usize {
+        let apart = line - self.other_line;
+        usize::from(apart == 1 && grid.height() > 1) + 2 * usize::from(apart == 0)
+    }
+}
+
 /// How many bits of `word` are set, up to and including `bit`.
 #[inline(always)]
 fn rank(word: u64, bit: u32) -> u32 {
@@ -52,12 +61,12 @@ impl Runs {
             runs += links.line(line).starts.iter().map(|word| word.count_ones()).sum::<u32>();
             before.push(runs);
         });
-        let mut forest = Forest::new(runs);
+        let mut sets = UnionFind::new(runs);
         for line in 0..grid.lines() {
-            dispatch!(exec.simd(), _ => join_line(&links, line, &before, &mut forest));
+            dispatch!(exec.simd(), _ => join_line(&links, line, &before, &mut sets));
             exec.tick(grid.lines())?;
         }
-        let (labels, count) = forest.number();
+        let (labels, count) = sets.number();
         Ok(Self { grid, count, starts, before, labels })
     }
 
@@ -153,6 +162,20 @@ impl Runs {
         firsts
     }
 
+    /// No lines yet, for [`append`](Self::append) to fill `grid` with.
+    pub(super) fn empty(grid: Grid, count: u32) -> Self {
+        Self { grid, count, starts: Vec::new(), before: vec![0], labels: vec![0] }
+    }
+
+    /// Adds the lines of `other` from `first_line` on, each label as its `rename`.
+    pub(super) fn append(&mut self, other: &Self, first_line: usize, rename: impl Fn(u32) -> u32) {
+        for line in first_line..other.grid.lines() {
+            self.starts.extend_from_slice(other.starts(line));
+            self.labels.extend(other.labels(line).iter().map(|&label| rename(label)));
+            self.before.push(self.labels.len() as u32 - 1);
+        }
+    }
+
     /// Gives each region its entry of `table`, and fuses the runs that then agree.
     pub fn relabel(&mut self, table: &[u32], count: u32) {
         let (mut read, mut written) = (0, 0);
@@ -234,12 +257,12 @@ impl Runs {
 
 /// Joins a line's runs to those of the earlier lines, and its left-out runs to member 0.
 #[inline(always)]
-fn join_line(links: &Links, line: usize, before: &[u32], forest: &mut Forest) {
+fn join_line(links: &Links, line: usize, before: &[u32], sets: &mut UnionFind) {
     let ours = links.line(line);
     let mut here = before[line];
     for (&starts, &valid) in ours.starts.iter().zip(ours.valid) {
         for bit in ones(starts & !valid) {
-            forest.join(here + rank(starts, bit), 0);
+            sets.join(here + rank(starts, bit), 0);
         }
         here += starts.count_ones();
     }
@@ -250,7 +273,7 @@ fn join_line(links: &Links, line: usize, before: &[u32], forest: &mut Forest) {
         {
             // A link says nothing new while both runs go on and the link to its left holds.
             for bit in ones(joined[word] & (ours | theirs | !to_the_left(joined, word))) {
-                forest.join(here + rank(ours, bit), there + rank(theirs, bit));
+                sets.join(here + rank(ours, bit), there + rank(theirs, bit));
             }
             here += ours.count_ones();
             there += theirs.count_ones();

@@ -6,8 +6,8 @@ use super::{LabelView, Measurements, Outlines, RegionGraph, Runs, Summary};
 use crate::control::Control;
 use crate::error::{Result, check_shape};
 use crate::exec::Exec;
-
 use crate::raster::{Grid, Raster, ValueRange};
+use crate::subject::Subject;
 
 /// Connected regions, labelled 1 to n in raster order of their first pixels. Left-out pixels have
 /// label 0. Two are equal if their labels and their [`ranges`](Self::ranges) are.
@@ -21,11 +21,17 @@ use crate::raster::{Grid, Raster, ValueRange};
 /// assert_eq!(regions.labels(), array![[1, 1, 2, 3], [1, 2, 2, 3]].into_dyn());
 /// # Ok::<(), modeseg::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Segmentation {
     pub(super) grid: Grid,
     pub(super) labels: ArrayD<u32>,
     pub(super) summary: Summary,
+}
+
+impl PartialEq for Segmentation {
+    fn eq(&self, other: &Self) -> bool {
+        self.labels == other.labels && self.ranges() == other.ranges()
+    }
 }
 
 impl Segmentation {
@@ -67,6 +73,16 @@ impl Segmentation {
     /// The value range that was used for each channel. Empty if no raster was involved.
     pub fn ranges(&self) -> &[ValueRange] {
         self.summary.ranges()
+    }
+
+    /// What [`SupTree`](crate::SupTree) took the picture for. Never [`Subject::Auto`].
+    pub fn subject(&self) -> Option<Subject> {
+        self.summary.subject()
+    }
+
+    /// The [size](crate::SupTree::size) that `SupTree` was given or found, in pixels.
+    pub fn size(&self) -> Option<f64> {
+        self.summary.size()
     }
 
     /// Each region's size, place, values and neighbours. `raster` may be another than the one that was

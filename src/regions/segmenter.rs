@@ -7,6 +7,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::raster::{Raster, ValueRange};
+use crate::subject::Subject;
 
 /// A segmentation method. It can be chosen at run time:
 ///
@@ -90,11 +91,31 @@ pub trait Segmenter: Send + Sync {
 pub struct Summary {
     count: usize,
     ranges: Vec<ValueRange>,
+    subject: Option<Subject>,
+    size: Option<f64>,
 }
 
 impl Summary {
     pub(crate) fn new(count: usize, ranges: &[ValueRange]) -> Self {
-        Self { count, ranges: ranges.to_vec() }
+        Self { count, ranges: ranges.to_vec(), subject: None, size: None }
+    }
+
+    pub(crate) fn with_subject(self, subject: Subject, size: Option<f64>) -> Self {
+        Self { subject: Some(subject), size, ..self }
+    }
+
+    pub(crate) fn with_count(&self, count: usize) -> Self {
+        Self { count, ..self.clone() }
+    }
+
+    /// What [`SupTree`](crate::SupTree) took the picture for. Never [`Subject::Auto`].
+    pub fn subject(&self) -> Option<Subject> {
+        self.subject
+    }
+
+    /// The [size](crate::SupTree::size) that `SupTree` was given or found, in pixels.
+    pub fn size(&self) -> Option<f64> {
+        self.size
     }
 
     /// The number of regions, which is the highest label.

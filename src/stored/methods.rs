@@ -1,4 +1,4 @@
-//! The methods' parameters. A missing field takes its default, and an unknown one is refused.
+//! The parameters of MMA and SUP. A missing field takes its default, and an unknown one is refused.
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -16,7 +16,7 @@ use crate::mma::modal::{Mean, Mode};
 use crate::mma::threshold::{Leaders, Order};
 use crate::sup::kernel::{Distance, Exponential, Kernel, L1, L2};
 use crate::sup::{Points, Radius, Temperature};
-use crate::{Mma, Raster, Segmenter, Sup, SupTree};
+use crate::{Mma, Raster, Segmenter, Sup};
 
 /// A method's stored form.
 trait Form<M>: Sized {
@@ -46,7 +46,6 @@ macro_rules! stored_as {
         }
     };
 }
-stored_as!(SupTree, StoredTree);
 stored_as!(Mma, StoredMma);
 stored_as!(Sup, StoredSup, D: Distance, K: Kernel);
 stored_as!(Points, StoredPoints, D: Distance, K: Kernel);
@@ -78,24 +77,6 @@ fn not_built_in(stage: &dyn Debug) -> Error {
 
 fn default_form<M: Default, F: Form<M>>() -> F {
     F::of(&M::default()).expect("the defaults are built in")
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename = "SupTree", default = "default_form::<SupTree, _>", deny_unknown_fields)]
-struct StoredTree {
-    version: Version,
-    min_size: usize,
-    leaves: usize,
-}
-
-impl Form<SupTree> for StoredTree {
-    fn of(&SupTree { min_size, leaves }: &SupTree) -> Result<Self> {
-        Ok(Self { version: Version, min_size, leaves })
-    }
-
-    fn build(self) -> Result<SupTree> {
-        Ok(SupTree::new().min_size(self.min_size).leaves(self.leaves))
-    }
 }
 
 #[derive(Serialize, Deserialize)]

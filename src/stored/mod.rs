@@ -1,12 +1,14 @@
-//! The stored forms of parameters and fitted levels (feature `serde`).
+//! The stored forms of parameters, fitted levels and models (feature `serde`).
 //!
 //! They are types of their own, so that the library's may change while what users stored still opens.
 //! `tests/stored/` has a sample of each, which must never be edited.
 
 mod levels;
 mod methods;
+mod model;
+mod tree;
 
-use serde::de::Error as _;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The first field of every form, so that later forms can be told apart in any format.
@@ -25,13 +27,12 @@ impl Serialize for Version {
 
 impl<'de> Deserialize<'de> for Version {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match u32::deserialize(deserializer)? {
-            Self::NUMBER => Ok(Self),
-            found => Err(D::Error::custom(crate::Error::parameter(
-                "the stored version",
-                found,
-                "1 for this modeseg",
-            ))),
-        }
+        check_version(u32::deserialize(deserializer)?, Self::NUMBER).map(|_| Self)
     }
+}
+
+fn check_version<E: Error>(found: u32, latest: u32) -> Result<u32, E> {
+    let allowed = if latest == 1 { "1".to_owned() } else { format!("from 1 to {latest}") };
+    let refusal = || crate::Error::parameter("the stored version", found, format!("{allowed} for this modeseg"));
+    (1..=latest).contains(&found).then_some(found).ok_or_else(|| E::custom(refusal()))
 }

@@ -197,12 +197,6 @@ impl<D: Distance, K: Kernel> Sup<D, K> {
         Ok(points.into_shape_with_order(shape).expect("new arrays are in standard order"))
     }
 
-    /// Runs the steps on the colours alone. Returns line after line of them, a row per channel.
-    pub(crate) fn moved_colors(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Vec<f32>> {
-        Process { positions: 0, pitch: [0.0; 3], ..self.process(raster, exec.part(0.0))? }
-            .planes(exec)
-    }
-
     fn process<'a>(&'a self, raster: &'a Raster<'a>, exec: Exec<'_>) -> Result<Process<'a>> {
         let Settings { radius, ratio, window, steps, .. } = self.settings;
         let window =

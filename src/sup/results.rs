@@ -65,13 +65,6 @@ impl Process<'_> {
         Ok(points)
     }
 
-    /// Line after line of the final points, a row per coordinate.
-    pub(super) fn planes(&self, exec: Exec<'_>) -> Result<Vec<f32>> {
-        let mut planes = vec![0.0; self.raster.grid.pixels() * self.layout().coordinates];
-        self.write(&mut planes, exec, |_, line, output| output.copy_from_slice(&line.samples))?;
-        Ok(planes)
-    }
-
     /// Runs the steps, and hands `put` each final line, NaN where left out, with its part of `output`.
     fn write(
         &self,

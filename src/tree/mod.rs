@@ -1,72 +1,110 @@
-//! SupTree: the self-updating process on regions.
+//! SupTree: watershed leaves, merged in the order of a fitted cost.
 
-mod basins;
-mod choice;
-mod cost;
-mod drawn;
-mod graph;
-mod leaves;
-mod measures;
-mod merge;
-mod palette;
-mod planes;
-mod prominence;
-mod sketch;
-mod sums;
+mod assign;
+mod block;
+mod cells;
+mod engine;
+mod features;
+mod fit;
+mod graphics;
+mod ground;
+mod model;
+mod network;
+mod photo;
+mod run;
 mod survey;
-mod texture;
-#[cfg(all(test, feature = "io"))]
-mod tuning;
+mod upsample;
+mod watershed;
 
 use ndarray::ArrayViewMutD;
 
-use self::basins::Basins;
-use self::cost::WEIGHTS;
-use self::drawn::Drawn;
-use self::graph::Graph;
-use self::sketch::Sketch;
+pub use self::fit::Example;
+pub use self::model::Model;
+#[cfg(feature = "serde")]
+pub(crate) use self::model::Networks;
+#[cfg(feature = "serde")]
+pub(crate) use self::network::{Input, Network};
+use self::run::Extent;
 use crate::control::Control;
-use crate::error::{Result, check_shape};
+use crate::error::{Error, Result, check_between, check_shape};
 use crate::exec::Exec;
 use crate::raster::Raster;
-use crate::regions::{Hierarchy, Runs, Segmentation, Segmenter, Summary};
+use crate::regions::{Hierarchy, Segmentation, Segmenter, Summary};
+use crate::subject::Subject;
 
-/// The default method: finds a picture's objects with no parameter to choose.
+/// The default method: finds the things in a picture.
 ///
-/// A few SUP steps flatten noise, the picture is cut into a few thousand leaves, and these merge in
-/// the order in which the process would bring them together. Graphics in flat colours keep every
-/// edge. The result depends little on the resolution, and time is linear in the pixels.
+/// A watershed cuts the picture into small leaves, and these merge in the order of a cost that was
+/// fitted to labelled pictures of its [`Subject`]. Time is linear in the pixels.
 ///
 /// ```
-/// use modeseg::{Raster, Segmenter, SupTree, ndarray::Array2};
+/// use modeseg::{Raster, Segmenter, Subject, SupTree, ndarray::Array2};
 ///
-/// let disc = |(y, x): (usize, usize)| y.abs_diff(40).pow(2) + x.abs_diff(50).pow(2) < 500;
-/// let grain = |(y, x): (usize, usize)| ((7 * x + 13 * y) % 17) as u8;
-/// let pixels = Array2::from_shape_fn((80, 100), |at| if disc(at) { 160 } else { 80 } + grain(at));
+/// let near = |y: usize, x: usize, centre: usize| y.abs_diff(40).pow(2) + x.abs_diff(centre).pow(2) < 150;
+/// let grain = |y: usize, x: usize| ((7 * x + 13 * y) % 17) as u8;
+/// let pixels = Array2::from_shape_fn((80, 100), |(y, x)| {
+///     grain(y, x) + if near(y, x, 39) || near(y, x, 61) { 160 } else { 80 }
+/// });
 /// let raster = Raster::grey(&pixels)?;
 ///
+/// // A shape on a ground, two discs that touch, or superpixels.
 /// assert_eq!(SupTree::new().segment(&raster)?.count(), 2);
-/// let superpixels = SupTree::new().leaves(300).hierarchy(&raster)?.cut_to(100)?;
-/// assert_eq!(superpixels.count(), 100);
+/// let discs = SupTree::new().subject(Subject::Blobs).objects(true).segment(&raster)?;
+/// assert_eq!([0, 39, 61].map(|x| discs.labels()[[40, x]]), [0, 1, 2]);
+/// assert_eq!(SupTree::new().regions(100).segment(&raster)?.count(), 100);
 /// # Ok::<(), modeseg::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct SupTree {
     pub(crate) min_size: usize,
     pub(crate) leaves: usize,
+    pub(crate) subject: Subject,
+    pub(crate) size: Option<f64>,
+    pub(crate) regions: Option<usize>,
+    pub(crate) objects: bool,
+    pub(crate) model: Option<Model>,
 }
 
-/// The fewest cells that describe a region well.
-const CELLS_PER_REGION: usize = 16;
-
 impl SupTree {
-    /// The defaults: no smallest size, and the leaves that the picture has by itself.
+    /// The defaults: the subject is chosen from the picture, and so is the number of regions.
     pub fn new() -> Self {
-        Self { min_size: 1, leaves: 1 }
+        let (size, regions, model) = (None, None, None);
+        Self { min_size: 1, leaves: 1, subject: Subject::Auto, size, regions, objects: false, model }
     }
 
-    /// Sets the smallest region, in pixels. It applies to the leaves, so it holds in every cut.
+    /// Says what the picture shows.
+    pub fn subject(self, subject: Subject) -> Self {
+        Self { subject, ..self }
+    }
+
+    /// Sets a diameter in pixels along the finest axis, from 2 to 10^6.
+    ///
+    /// For blobs and membranes it is that of a typical object or cell, which is otherwise found. For
+    /// other subjects it is that of a disc of the regions' mean area, and a region then depends on its
+    /// surroundings and the value range alone, so crops and tiles of a scene agree.
+    pub fn size(self, size: f64) -> Self {
+        Self { size: Some(size), ..self }
+    }
+
+    /// Asks for exactly this many regions, from that of the mask's islands to that of the pixels.
+    pub fn regions(self, count: usize) -> Self {
+        Self { regions: Some(count), ..self }
+    }
+
+    /// Gives the ground label 0, so that the regions are the objects on it. The subject is then
+    /// [`Blobs`](Subject::Blobs) unless another is set. Packed cells have no ground.
+    pub fn objects(self, objects: bool) -> Self {
+        Self { objects, ..self }
+    }
+
+    /// Uses a [fitted](Model::fit) model, with its subject, in place of the built-in one.
+    pub fn model(self, model: Model) -> Self {
+        Self { model: Some(model), ..self }
+    }
+
+    /// Sets the smallest region, in pixels. It applies to the leaves, so it holds in every cut. Smaller
+    /// [`objects`](Self::objects) become ground.
     pub fn min_size(self, min_size: usize) -> Self {
         Self { min_size, ..self }
     }
@@ -77,10 +115,11 @@ impl SupTree {
         Self { leaves, ..self }
     }
 
-    /// The whole order of merges, to cut at any level or count.
+    /// The whole order of merges, to cut at any level or count. Its cuts keep the ground, whatever
+    /// [`objects`](Self::objects) is.
     ///
     /// # Errors
-    /// None at present.
+    /// [`Error::Parameter`] for a setting outside its domain, or two that contradict each other.
     pub fn hierarchy(&self, raster: &Raster<'_>) -> Result<Hierarchy> {
         self.hierarchy_with(raster, &Control::new())
     }
@@ -88,11 +127,9 @@ impl SupTree {
     /// [`hierarchy`](Self::hierarchy) under a [`Control`].
     ///
     /// # Errors
-    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
+    /// Also [`Error::Cancelled`].
     pub fn hierarchy_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Hierarchy> {
-        Exec::run(control, |exec| {
-            self.grow(self.graph(raster, exec.part(0.8))?, raster, true, exec.part(0.2))
-        })
+        Exec::run(control, |exec| Ok(self.grow(raster, None, Extent::Whole, exec)?.hierarchy(self.min_size)))
     }
 
     /// A hierarchy whose leaves are the regions of `start`, which any method may have made.
@@ -108,7 +145,7 @@ impl SupTree {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Shape`](crate::Error::Shape) unless `raster` has the labels' shape.
+    /// Also [`Error::Shape`] unless `raster` has the labels' shape.
     pub fn hierarchy_over(&self, start: &Segmentation, raster: &Raster<'_>) -> Result<Hierarchy> {
         self.hierarchy_over_with(start, raster, &Control::new())
     }
@@ -116,7 +153,7 @@ impl SupTree {
     /// [`hierarchy_over`](Self::hierarchy_over) under a [`Control`].
     ///
     /// # Errors
-    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
+    /// Also [`Error::Cancelled`].
     pub fn hierarchy_over_with(
         &self,
         start: &Segmentation,
@@ -124,54 +161,25 @@ impl SupTree {
         control: &Control<'_>,
     ) -> Result<Hierarchy> {
         Exec::run(control, |exec| {
-            let exec = exec.part(0.2);
-            let leaves = start.runs_over(raster, exec)?;
-            let sketch =
-                Sketch::new(raster, CELLS_PER_REGION.saturating_mul(leaves.count as usize), exec)?;
-            let graph =
-                Graph::new(&leaves, raster, &sketch, &sketch.cues(raster, exec)?, None, exec)?;
-            self.grow((leaves, graph), raster, true, exec)
+            let leaves = start.runs_over(raster, exec.part(0.1))?;
+            Ok(self.grow(raster, Some(&leaves), Extent::Whole, exec.part(0.9))?.hierarchy(self.min_size))
         })
     }
 
-    fn graph(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<(Runs, Graph)> {
-        let sketch = Sketch::new(
-            raster,
-            basins::CELLS_PER_BASIN.saturating_mul(self.leaves),
-            exec.part(0.3),
-        )?;
-        let basins = || Basins::new(&sketch, self.leaves, exec.part(0.1));
-        let rest =
-            || Ok((sketch.cues(raster, exec.part(0.1))?, Drawn::find(raster, exec.part(0.05))?));
-        let (basins, (cues, drawn)) = exec.sized(8 * sketch.grid().pixels()).join(basins, rest)?;
-        let leaves = leaves::find(raster, &sketch, &basins, &drawn, exec.part(0.3))?;
-        let leaves = leaves::split_largest(leaves, self.leaves, exec.part(0.0))?;
-        let graph = Graph::new(
-            &leaves,
-            raster,
-            &sketch,
-            &cues,
-            Some(&drawn).filter(|drawn| !drawn.is_empty()),
-            exec.part(0.15),
-        )?;
-        Ok((leaves, graph))
-    }
-
-    /// Merges up to the default cut, and beyond it if the `whole` hierarchy is wanted.
-    fn grow(
-        &self,
-        (leaves, mut graph): (Runs, Graph),
-        raster: &Raster<'_>,
-        whole: bool,
-        exec: Exec<'_>,
-    ) -> Result<Hierarchy> {
-        let mut merges = Vec::with_capacity(leaves.count as usize);
-        graph.merge_up_to(0.0, &WEIGHTS, &mut merges, exec.part(0.9))?;
-        if whole {
-            graph.merge_up_to(f32::MAX, &WEIGHTS, &mut merges, exec.part(0.1))?;
+    pub(crate) fn check(&self) -> Result<()> {
+        self.size.iter().try_for_each(|&size| check_between("the size", size, 2.0, 1e6))?;
+        if let Some(count) = self.regions.filter(|_| self.objects) {
+            return Err(Error::parameter("the number of regions", count, "left unset for objects"));
         }
-        Ok(Hierarchy::new(leaves, merges, raster.find_ranges(exec.part(0.0))?)
-            .with_min_size(self.min_size))
+        let Some(model) = &self.model else { return Ok(()) };
+        if ![Subject::Auto, model.subject()].contains(&self.subject) {
+            let allowed = format!("the model's, which is {}", model.subject());
+            return Err(Error::parameter("the subject", self.subject, allowed));
+        }
+        if self.objects && !model.has_objects() {
+            return Err(Error::parameter("the model", "one of regions", "fitted to objects to find them"));
+        }
+        Ok(())
     }
 }
 
@@ -181,6 +189,18 @@ impl Default for SupTree {
     }
 }
 
+impl PartialEq for SupTree {
+    fn eq(&self, other: &Self) -> bool {
+        let settings = |tree: &Self| {
+            let Self { min_size, leaves, subject, size, regions, objects, model } = tree.clone();
+            (min_size, leaves, subject, size.map(f64::to_bits), regions, objects, model)
+        };
+        settings(self) == settings(other)
+    }
+}
+
+impl Eq for SupTree {}
+
 impl Segmenter for SupTree {
     fn segment_into(
         &self,
@@ -189,14 +209,17 @@ impl Segmenter for SupTree {
         control: &Control<'_>,
     ) -> Result<Summary> {
         check_shape("the labels", labels.shape(), raster.shape())?;
+        let extent = match self {
+            Self { objects: true, .. } => Extent::Objects,
+            Self { regions: None, min_size: ..=1, .. } => Extent::DefaultCut,
+            _ => Extent::Whole,
+        };
         Exec::run(control, |exec| {
-            let hierarchy = self.grow(
-                self.graph(raster, exec.part(0.8))?,
-                raster,
-                self.min_size > 1,
-                exec.part(0.15),
-            )?;
-            hierarchy.write_default_cut(labels, exec.part(0.05))
+            let (grown, exec) = (self.grow(raster, None, extent, exec.part(0.95))?, exec.part(0.05));
+            match self.objects {
+                true => grown.write_objects(self.min_size, labels, exec),
+                false => grown.hierarchy(self.min_size).write_cut(self.regions, labels, exec),
+            }
         })
     }
 }

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use modeseg::Subject;
 use modeseg::io::Layout;
 
 /// Fast unsupervised image segmentation.
@@ -20,6 +21,8 @@ pub enum Command {
     Demo(DemoArgs),
     /// Segment images. With no output option, write NAME.segments.png in the current folder
     Segment(Box<SegmentArgs>),
+    /// Fit a model to labelled images, for segment --model
+    Fit(Box<FitArgs>),
     /// Compare labels with one or more references: PRI, VI, covering, ARI and Rand F, or AP and F1
     Score(ScoreArgs),
 }
@@ -40,6 +43,35 @@ pub struct ScoreArgs {
     /// Print one line of JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct FitArgs {
+    /// The images. One is enough
+    #[arg(required = true, value_name = "IMAGE")]
+    pub inputs: Vec<PathBuf>,
+    /// Their labels, in which 0 is unlabelled. {} here and in --mask is the image's name without its
+    /// extension. Repeat the option for several people's labels
+    #[arg(long, required = true, value_name = "PATH")]
+    pub truth: Vec<PathBuf>,
+    /// The model to write, as JSON
+    #[arg(long, value_name = "PATH")]
+    pub model: PathBuf,
+    /// photo, blobs, membranes or graphics; auto chooses by the labels
+    #[arg(long, default_value = "auto")]
+    pub subject: Subject,
+    /// In the labels, 0 is the ground and the others are objects
+    #[arg(long)]
+    pub objects: bool,
+    /// Replace an existing model
+    #[arg(long)]
+    pub force: bool,
+    /// How many threads to use [default: one per core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub raster: RasterArgs,
 }
 
 #[derive(Args)]
@@ -75,6 +107,18 @@ pub struct MethodArgs {
     /// The method
     #[arg(long, value_enum, default_value = "tree")]
     pub method: MethodName,
+    /// tree: what the images show: auto, photo, blobs, membranes or graphics [default: auto]
+    #[arg(long)]
+    pub subject: Option<Subject>,
+    /// tree: the diameter of a typical object or cell, or else of the regions
+    #[arg(long, value_name = "PIXELS")]
+    pub size: Option<f64>,
+    /// tree: give the ground label 0. The subject is then blobs, unless one or a model is given
+    #[arg(long, conflicts_with = "regions")]
+    pub objects: bool,
+    /// tree: a model from `modeseg fit`, which carries its subject
+    #[arg(long, value_name = "PATH")]
+    pub model: Option<PathBuf>,
     /// Merge to exactly this many regions
     #[arg(long, value_name = "N")]
     pub regions: Option<NonZeroUsize>,

@@ -4,6 +4,8 @@
 
 mod args;
 mod demo;
+mod fit;
+mod input;
 mod method;
 mod plan;
 mod progress;
@@ -44,6 +46,7 @@ impl<E: std::error::Error> From<E> for Failure {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Demo(args) => demo::run(&args),
+        Command::Fit(args) => fit::run(&args),
         Command::Score(args) => score::run(&args),
         Command::Segment(args) => segment::run(&args),
     };

@@ -3,7 +3,7 @@
 use modeseg::color::{Oklab, Rgb, Yuv};
 use modeseg::ndarray::array;
 use modeseg::sup::kernel::L2;
-use modeseg::{Control, Mma, Raster, Segmentation, Segmenter, Sup, SupTree};
+use modeseg::{Control, Mma, Raster, Segmentation, Segmenter, Sup, SupTree, io};
 
 use crate::Failure;
 use crate::args::{ColorName, DistanceName, MethodArgs, MethodName};
@@ -26,7 +26,7 @@ impl Method {
     pub fn new(args: &MethodArgs) -> Result<Self, Failure> {
         refuse_foreign_options(args)?;
         let method = match args.method {
-            MethodName::Tree => Self::Tree(set(SupTree::new(), args.min_size, SupTree::min_size)),
+            MethodName::Tree => Self::Tree(tree(args)?),
             MethodName::Sup => Self::Sup(sup(args)),
             MethodName::Mma => {
                 let mma = set(Mma::new(), args.threshold, Mma::threshold);
@@ -48,9 +48,7 @@ impl Method {
     ) -> modeseg::Result<Segmentation> {
         let method: &dyn Segmenter = match (self, count) {
             (Self::Tree(tree), Some(count)) => {
-                // With some leaves to spare, the specks and slivers among them are merged away.
-                let tree = tree.clone().leaves(count.saturating_add(count / 8));
-                return tree.hierarchy_with(raster, control)?.cut_to(count);
+                return tree.clone().regions(count).segment_with(raster, control);
             }
             (Self::Tree(tree), None) => tree,
             (Self::Sup(sup), _) => &**sup,
@@ -62,6 +60,12 @@ impl Method {
             None => Ok(regions),
         }
     }
+}
+
+fn tree(args: &MethodArgs) -> modeseg::Result<SupTree> {
+    let tree = set(SupTree::new().objects(args.objects), args.subject, SupTree::subject);
+    let tree = set(set(tree, args.size, SupTree::size), args.min_size, SupTree::min_size);
+    Ok(set(tree, args.model.as_ref().map(io::open_model).transpose()?, SupTree::model))
 }
 
 fn sup(args: &MethodArgs) -> Box<dyn Segmenter> {
@@ -84,7 +88,12 @@ fn sup(args: &MethodArgs) -> Box<dyn Segmenter> {
 
 fn refuse_foreign_options(args: &MethodArgs) -> Result<(), Failure> {
     let (sup, mma) = ((MethodName::Sup, "sup"), (MethodName::Mma, "mma"));
+    let tree = (MethodName::Tree, "tree");
     let options = [
+        ("subject", args.subject.is_some(), tree),
+        ("size", args.size.is_some(), tree),
+        ("objects", args.objects, tree),
+        ("model", args.model.is_some(), tree),
         ("radius", args.radius.is_some(), sup),
         ("ratio", args.ratio.is_some(), sup),
         ("window", args.window.is_some(), sup),

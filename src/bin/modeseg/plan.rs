@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::Failure;
-use crate::args::SegmentArgs;
+use crate::args::{FitArgs, SegmentArgs};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Product {
@@ -54,13 +54,13 @@ pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
     let outputs = |input| {
         patterns
             .iter()
-            .map(|&(product, pattern)| (product, substitute(pattern, name(input))))
+            .map(|&(product, pattern)| (product, path_for(pattern, input)))
             .collect()
     };
     let jobs: Vec<Job<'_>> =
         args.inputs.iter().map(|input| Job { input, outputs: outputs(input) }).collect();
 
-    let inputs = args.inputs.iter().chain(&args.raster.mask);
+    let inputs = args.inputs.iter().chain(&args.raster.mask).chain(&args.method.model);
     let mut taken: HashMap<PathBuf, Option<&Path>> =
         inputs.map(|input| (identity(input), None)).collect();
     for job in &jobs {
@@ -79,6 +79,30 @@ pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
         }
     }
     Ok(jobs)
+}
+
+/// Fails early if the model cannot be written, or if two images would share their labels.
+pub fn check_fit(args: &FitArgs) -> Result<(), Failure> {
+    let model = identity(&args.model);
+    let mut owners = HashMap::new();
+    for input in &args.inputs {
+        let truths: Vec<_> = args.truth.iter().map(|pattern| path_for(pattern, input)).collect();
+        let mask = args.raster.mask.as_ref().map(|pattern| path_for(pattern, input));
+        if truths.iter().chain(&mask).chain([input]).any(|path| identity(path) == model) {
+            let path = args.model.display();
+            return Err(Failure::Usage(format!("{path}: is an input, and is never replaced")));
+        }
+        for truth in truths {
+            let other = *owners.entry(identity(&truth)).or_insert(input);
+            if identity(other) != identity(input) {
+                let [truth, other, input] = [&truth, other, input].map(|path| path.display());
+                return Err(Failure::Usage(format!(
+                    "{truth}: would be the truth of both {other} and {input}; each needs its own name and {{}} in the path"
+                )));
+            }
+        }
+    }
+    check_writable(&args.model, args.force)
 }
 
 fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
@@ -122,7 +146,9 @@ fn name(input: &Path) -> &OsStr {
     Path::new(stem).file_stem().filter(|_| is_gzipped).unwrap_or(stem)
 }
 
-fn substitute(pattern: &Path, name: &OsStr) -> PathBuf {
+/// Puts the input's name in place of each `{}`.
+pub fn path_for(pattern: &Path, input: &Path) -> PathBuf {
+    let name = name(input);
     let replace = |part: &OsStr| match part.to_str() {
         Some(text) => text.split("{}").map(OsStr::new).collect::<Vec<_>>().join(name),
         None => OsString::from(part),

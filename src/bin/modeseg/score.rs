@@ -10,7 +10,7 @@ use modeseg::ndarray::ArrayD;
 use modeseg::{Error, metrics};
 use serde_json::Value;
 
-use crate::Failure;
+use crate::{Failure, input};
 use crate::args::ScoreArgs;
 
 /// A score's printed name, its key in JSON, and its value.
@@ -64,7 +64,6 @@ fn mean<S: Sum>(
 }
 
 fn read(path: &Path, keep_zero: bool) -> modeseg::Result<ArrayD<u32>> {
-    let labels = OpenOptions::new().single_channel().open(path)?.to_labels();
-    let labels = labels.map_err(|cause| Error::file(path, cause))?;
+    let labels = input::open_labels(path, OpenOptions::new())?;
     Ok(labels.mapv_into(|label| label.saturating_add(keep_zero.into())))
 }

@@ -5,45 +5,28 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use modeseg::io::{Image, OpenOptions, Output};
+use modeseg::io::Output;
 use modeseg::mma::Levels;
-use modeseg::ndarray::{ArrayD, array};
+use modeseg::ndarray::ArrayD;
 use modeseg::sup::{CLASS_RADIUS, classify_with};
 use modeseg::{Channels, Error, Raster, Segmentation};
 use serde_json::{Value, json};
 
-use crate::Failure;
-use crate::args::{RasterArgs, SegmentArgs, Style};
-use crate::method::{Method, set};
+use crate::{Failure, input};
+use crate::args::{SegmentArgs, Style};
+use crate::method::Method;
 use crate::plan::{self, Job, Product};
 use crate::progress::with_bar;
 
 pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     let method = Method::new(&args.method)?;
-    let trial = describe(Raster::grey_volume(&array![[[0_u8]]])?, &args.raster).map(drop);
-    trial.map_err(|error| Failure::Usage(error.to_string()))?;
+    input::prepare(&args.raster, args.threads)?;
     let jobs = plan::jobs(args)?;
-    if let Some(threads) = args.threads {
-        // Thousands of threads would only be slow to start, and results do not depend on them.
-        let most = 4 * std::thread::available_parallelism().map_or(1, usize::from);
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.get().min(most))
-            .use_current_thread()
-            .build_global()?;
-    }
 
     let mut status = ExitCode::SUCCESS;
     for job in &jobs {
         let outcome = job.check_outputs(args.outputs.force).and_then(|()| {
-            let report = segment(job, &method, args).map_err(|error| match error {
-                Error::File { ref cause, .. }
-                    if matches!(cause.downcast_ref(), Some(Error::TooLarge { .. })) =>
-                {
-                    Failure::Work(format!("{error} (see --max-pixels)"))
-                }
-                Error::File { ref path, .. } if path == job.input => error.into(),
-                _ => Failure::Work(format!("{}: {error}", job.input.display())),
-            })?;
+            let report = segment(job, &method, args).map_err(|error| input::failure(job.input, error))?;
             Ok(writeln!(std::io::stdout(), "{report}")?)
         });
         if let Err(failure) = outcome {
@@ -55,8 +38,8 @@ pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
 
 /// Does one job, and returns the line that reports it.
 fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Result<String> {
-    let image = open(job.input, &args.raster)?;
-    let raster = describe(image.raster(), &args.raster)?;
+    let image = input::open(job.input, args.raster.mask.as_deref(), &args.raster)?;
+    let raster = input::describe(image.raster(), &args.raster)?;
     if job.outputs.iter().any(|(product, _)| *product == Product::Outlines)
         && let [slices @ (2..), _, _] = raster.shape()
     {
@@ -104,7 +87,8 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
         return Ok(to_json(job.input, &raster, &regions, levels.as_ref(), seconds).to_string());
     }
     let paths: Vec<_> = job.outputs.iter().map(|(_, path)| path.to_string_lossy()).collect();
-    Ok(format!("{}: {} regions -> {}", job.input.display(), regions.count(), paths.join(", ")))
+    let kind = if args.method.objects { "objects" } else { "regions" };
+    Ok(format!("{}: {} {kind} -> {}", job.input.display(), regions.count(), paths.join(", ")))
 }
 
 fn draw(
@@ -117,26 +101,6 @@ fn draw(
         Style::Borders => regions.draw_borders(raster),
         Style::Labels => Ok(regions.draw_labels()),
     }
-}
-
-fn open(input: &Path, args: &RasterArgs) -> modeseg::Result<Image> {
-    let options = set(OpenOptions::new(), args.max_pixels, OpenOptions::max_pixels);
-    let stated = set(options, args.layout, OpenOptions::layout);
-    let image = if args.bands { stated.bands() } else { stated }.open(input)?;
-    let Some(mask) = &args.mask else { return Ok(image) };
-    image.with_mask(options.single_channel().open(mask)?.to_mask())
-}
-
-/// Adds what the arguments say about the pixels.
-fn describe<'a>(mut raster: Raster<'a>, args: &RasterArgs) -> modeseg::Result<Raster<'a>> {
-    if let Some(range) = &args.range {
-        raster = raster.with_range(range[0], range[1])?;
-    }
-    if let Some(spacing) = &args.spacing {
-        let axes = raster.shape().len();
-        raster = raster.with_spacing(&spacing[3 - axes..])?;
-    }
-    Ok(set(raster, args.nodata, Raster::with_nodata))
 }
 
 fn to_json(
@@ -158,6 +122,9 @@ fn to_json(
         "range": range,
         "seconds": seconds,
     });
+    if let Some(subject) = regions.subject() {
+        (report["subject"], report["size"]) = (json!(subject), json!(regions.size()));
+    }
     if let Some(levels) = levels {
         report["levels"] = json!(levels.centroids().collect::<Vec<_>>());
     }

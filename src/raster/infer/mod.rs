@@ -6,6 +6,7 @@ mod tails;
 
 use std::cell::LazyCell;
 
+pub(crate) use self::noise::deviation as noise_deviation;
 use self::tails::Tails;
 use super::{Raster, Sample, ValueRange, View};
 use crate::error::Result;

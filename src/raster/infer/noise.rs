@@ -39,7 +39,8 @@ pub(super) fn deviations<A: Sample>(
     differences.into_iter().map(deviation).collect()
 }
 
-fn deviation(mut differences: Vec<f64>) -> f64 {
+/// The standard deviation of noise, from the absolute mixed differences of 2x2 blocks.
+pub(crate) fn deviation(mut differences: Vec<f64>) -> f64 {
     let count = differences.len();
     if count == 0 {
         return 0.0;

@@ -5,7 +5,6 @@ mod clusters;
 mod index;
 mod near;
 mod pairs;
-mod random;
 mod run;
 mod step;
 
@@ -14,7 +13,7 @@ use ndarray::{ArrayRef1, ArrayRef2};
 use self::cloud::{Cloud, LARGEST};
 pub use self::clusters::Clusters;
 pub use self::pairs::PairDistances;
-use self::random::Random;
+use crate::random::Random;
 use self::run::{Grouping, Run};
 use super::Temperature;
 use super::kernel::{Distance, Exponential, Kernel, L2, Real};

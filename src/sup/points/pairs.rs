@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::cloud::Cloud;
-use super::random::Random;
+use crate::random::Random;
 use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;
 use crate::sup::kernel::{Distance, length};

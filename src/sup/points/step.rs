@@ -10,7 +10,7 @@ use super::near::Near;
 use crate::error::{Error, Result};
 use crate::exec::lanes::with_channels;
 use crate::exec::{Exec, dispatch};
-use crate::regions::Forest;
+use crate::regions::UnionFind;
 use crate::sup::kernel::{Distance, Kernel};
 
 /// Within a task each weight serves both points. Tasks depend on the points alone, so that sums are
@@ -220,8 +220,8 @@ pub(super) fn components(
         (start..end).step_by(LANES).map(move |first| first..end.min(first + LANES))
     };
     let points_of_block: Vec<Range<usize>> = index.leaves.iter().flat_map(points_of).collect();
-    let (mut forest, mut found, mut near) =
-        (Forest::new(index.cloud.len() as u32), Vec::new(), Near::new(distance, joined));
+    let (mut sets, mut found, mut near) =
+        (UnionFind::new(index.cloud.len() as u32), Vec::new(), Near::new(distance, joined));
 
     for (number, leaf) in index.leaves.iter().enumerate() {
         index.leaves_near(distance, leaf, joined, &mut found);
@@ -239,11 +239,11 @@ pub(super) fn components(
                     .zip(lengths.0)
                     .filter(|&(_, length)| length <= joined)
                 {
-                    forest.join(own as u32 + 1, other as u32 + 1);
+                    sets.join(own as u32 + 1, other as u32 + 1);
                 }
             }
         }
         exec.check()?;
     }
-    Ok(forest.number().0.split_off(1))
+    Ok(sets.number().0.split_off(1))
 }

@@ -1,0 +1,52 @@
+//! A model as Rust source, so that the library needs no parser for its own models.
+
+use modeseg::Model;
+use serde_json::Value;
+
+pub fn of(model: &Model) -> crate::Result<String> {
+    let stored = serde_json::to_value(model)?;
+    let optional = |value: &Value| match value {
+        Value::Null => "None".to_owned(),
+        _ => format!("Some({})", network(value)),
+    };
+    Ok(format!(
+        "//! Written by the example `fit_built_in`.
+
+#![allow(clippy::approx_constant, reason = \"the numbers are fitted\")]
+
+use super::{{Networks, Subject, network}};
+
+pub fn networks() -> Networks {{ Networks {{
+subject: Subject::{:?},
+scale: {},
+pixels: vec![{}],
+borders: {},
+objects: {},
+}} }}
+",
+        model.subject(),
+        optional(&stored["scale"]),
+        list(&stored["pixels"], ", ", network),
+        network(&stored["borders"]),
+        optional(&stored["objects"]),
+    ))
+}
+
+fn network(stored: &Value) -> String {
+    let input = |input: &Value| format!("({}, {}, &{})", input["name"], numbers(&input["range"]), numbers(&input["weights"]));
+    format!(
+        "network(&[\n{}\n],\n&{},\n&[{}])",
+        list(&stored["inputs"], ",\n", input),
+        numbers(&stored["biases"]),
+        list(&stored["outputs"], ",\n", |weights| format!("&{}", numbers(weights))),
+    )
+}
+
+fn numbers(values: &Value) -> String {
+    let number = |value: &Value| format!("{:?}", value.as_f64().unwrap_or_default() as f32);
+    format!("[{}]", list(values, ",", number))
+}
+
+fn list(values: &Value, separator: &str, show: impl Fn(&Value) -> String) -> String {
+    values.as_array().into_iter().flatten().map(show).collect::<Vec<_>>().join(separator)
+}

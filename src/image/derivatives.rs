@@ -1,0 +1,135 @@
+//! The gradient and the Hessian, reduced to numbers that no rotation changes.
+
+use fearless_simd::{f32x16, prelude::*};
+
+use super::planes::{LANES, Planes, Row, RowsMut};
+use crate::error::Result;
+use crate::exec::{Exec, dispatch};
+
+/// The rows around one line of one channel, a step apart.
+#[derive(Clone, Copy)]
+pub(crate) struct Stencil<'a> {
+    /// By their offsets along z and y.
+    rows: [[Row<'a>; 3]; 3],
+    across: isize,
+    /// Turns a difference along each axis into one over a step.
+    gains: [f32; 3],
+    is_volume: bool,
+}
+
+/// A plane's shape at 16 cells. Derivatives are per step.
+#[derive(Clone, Copy)]
+pub(crate) struct Jet<S: Simd> {
+    pub value: f32x16<S>,
+    /// The gradient's length.
+    pub slope: f32x16<S>,
+    /// The mean of the Hessian's eigenvalues.
+    pub curvature: f32x16<S>,
+    /// Their standard deviation, which is high on ridges and saddles.
+    pub anisotropy: f32x16<S>,
+    /// The second derivative along the gradient, which changes sign on an edge.
+    pub inflection: f32x16<S>,
+}
+
+impl<'a> Stencil<'a> {
+    #[inline(always)]
+    pub fn new(planes: &'a Planes, line: usize, channel: usize, step: usize) -> Self {
+        let (grid, is_volume) = (planes.grid, planes.grid.depth() > 1);
+        let steps = planes.pitch.map(|pitch| ((step as f32 / pitch + 0.5) as isize).max(1));
+        let slice = |line| {
+            [-1, 0, 1].map(|dy| planes.padded(grid.clamped(line, 1, dy * steps[1]), channel))
+        };
+        let rows = match is_volume {
+            true => [-1, 0, 1].map(|dz| slice(grid.clamped(line, 0, dz * steps[0]))),
+            false => [slice(line); 3],
+        };
+        let gains = [0, 1, 2].map(|axis| step as f32 / (steps[axis] as f32 * planes.pitch[axis]));
+        Self { rows, across: steps[2], gains, is_volume }
+    }
+
+    #[inline(always)]
+    fn at<S: Simd>(&self, simd: S, x: usize, [dz, dy, dx]: [isize; 3]) -> f32x16<S> {
+        self.rows[(dz + 1) as usize][(dy + 1) as usize].shifted(simd, x, dx * self.across)
+    }
+
+    #[inline(always)]
+    pub fn value<S: Simd>(&self, simd: S, x: usize) -> f32x16<S> {
+        self.at(simd, x, [0, 0, 0])
+    }
+
+    /// Along z, y and x.
+    #[inline(always)]
+    pub fn gradient<S: Simd>(&self, simd: S, x: usize) -> [f32x16<S>; 3] {
+        let dz = match self.is_volume {
+            true => self.at(simd, x, [1, 0, 0]) - self.at(simd, x, [-1, 0, 0]),
+            false => f32x16::splat(simd, 0.0),
+        };
+        let dy = self.at(simd, x, [0, 1, 0]) - self.at(simd, x, [0, -1, 0]);
+        let dx = self.at(simd, x, [0, 0, 1]) - self.at(simd, x, [0, 0, -1]);
+        [dz * (0.5 * self.gains[0]), dy * (0.5 * self.gains[1]), dx * (0.5 * self.gains[2])]
+    }
+
+    /// The second derivative along one axis.
+    #[inline(always)]
+    pub fn second<S: Simd>(&self, simd: S, x: usize, axis: usize) -> f32x16<S> {
+        let (mut after, mut before) = ([0; 3], [0; 3]);
+        (after[axis], before[axis]) = (1, -1);
+        (self.at(simd, x, after) + self.at(simd, x, before) - self.value(simd, x) * 2.0)
+            * (self.gains[axis] * self.gains[axis])
+    }
+
+    #[inline(always)]
+    fn mixed<S: Simd>(&self, simd: S, x: usize, a: usize, b: usize) -> f32x16<S> {
+        let mut corners = [[0; 3]; 4];
+        for (corner, (along_a, along_b)) in [(1, 1), (-1, -1), (1, -1), (-1, 1)].iter().enumerate() {
+            (corners[corner][a], corners[corner][b]) = (*along_a, *along_b);
+        }
+        let diagonal = self.at(simd, x, corners[0]) + self.at(simd, x, corners[1]);
+        (diagonal - (self.at(simd, x, corners[2]) + self.at(simd, x, corners[3])))
+            * (0.25 * self.gains[a] * self.gains[b])
+    }
+
+    #[inline(always)]
+    pub fn jet<S: Simd>(&self, simd: S, x: usize) -> Jet<S> {
+        let [z, y, dx] = self.gradient(simd, x);
+        let (yy, xx, yx) = (self.second(simd, x, 1), self.second(simd, x, 2), self.mixed(simd, x, 1, 2));
+        let (mut trace, mut squares) = (yy + xx, yy * yy + xx * xx + yx * yx * 2.0);
+        let mut along = y * y * yy + dx * dx * xx + y * dx * yx * 2.0;
+        if self.is_volume {
+            let (zz, zy, zx) =
+                (self.second(simd, x, 0), self.mixed(simd, x, 0, 1), self.mixed(simd, x, 0, 2));
+            trace += zz;
+            squares += zz * zz + (zy * zy + zx * zx) * 2.0;
+            along += z * (z * zz + (y * zy + dx * zx) * 2.0);
+        }
+        let per_axis = if self.is_volume { 1.0 / 3.0 } else { 0.5 };
+        let (curvature, squared_slope) = (trace * per_axis, z * z + y * y + dx * dx);
+        Jet {
+            value: self.value(simd, x),
+            slope: squared_slope.sqrt(),
+            curvature,
+            anisotropy: (squares * per_axis - curvature * curvature).abs().sqrt(),
+            inflection: along / (squared_slope + 1e-9),
+        }
+    }
+}
+
+impl Planes {
+    /// The gradient's length per `step`, over all channels with these `weights`.
+    pub fn gradient(&self, step: usize, weights: [f32; 3], exec: Exec<'_>) -> Result<Self> {
+        Self::build(self.layout(), 1, self.channels, exec, || {
+            |line, output: &mut RowsMut<'_>| {
+                let stencils =
+                    [0, 1, 2].map(|index| Stencil::new(self, line, index % self.channels, step));
+                dispatch!(exec.simd(), simd => for x in (0..self.grid.width()).step_by(LANES) {
+                    let mut squares = f32x16::splat(simd, 0.0);
+                    for (stencil, weight) in stencils.iter().zip(weights).take(self.channels) {
+                        let [z, y, x] = stencil.gradient(simd, x);
+                        squares += (z * z + y * y + x * x) * (weight * weight);
+                    }
+                    output.store(0, x, squares.sqrt());
+                })
+            }
+        })
+    }
+}

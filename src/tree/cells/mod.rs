@@ -1,0 +1,204 @@
+//! [`Subject::Blobs`](crate::Subject::Blobs) and [`Subject::Membranes`](crate::Subject::Membranes):
+//! many regions of about one size.
+//!
+//! The picture is scaled until they have a usual size, a network classifies its pixels, and the leaves
+//! are the watershed of what that finds. The two subjects differ only in their models.
+
+mod pixels;
+mod scale;
+mod shape;
+mod signal;
+
+use std::ops::AddAssign;
+
+pub(super) use self::pixels::{CONTACT, DEPTH, OBJECT, OUTPUTS, PixelCues, PixelFeatures, Predictions};
+pub(super) use self::scale::{Hypothesis, ScaleSpace};
+use self::shape::Moments;
+pub(super) use self::signal::Signal;
+use super::block::Block;
+use super::engine::{Describer, GraphOf, PairOf, ball};
+use super::features::{Curve, Sink};
+use super::network::Network;
+use super::watershed::Basins;
+use crate::error::Result;
+use crate::exec::{Exec, dispatch};
+use crate::image::{LANES, Planes, RowsMut};
+use crate::math::at_most;
+use crate::regions::{Node, Pooled, Runs};
+use crate::subject::Subject;
+
+/// How many cells across a typical region is in the working image. Walls are thin, so need more.
+const BLOB_DIAMETER: f64 = 13.0;
+const MEMBRANE_DIAMETER: f64 = 26.0;
+/// Smaller regions are not enlarged further.
+const MIN_CELL_SIDE: f64 = 0.5;
+
+#[derive(Default)]
+pub(super) struct Cells<'a> {
+    pub signal: Signal,
+    cell_side: f64,
+    /// A typical region's, in cells.
+    usual_size: f32,
+    is_volume: bool,
+    /// Each refines the predictions of the one before.
+    pub stages: &'a [Network],
+}
+
+/// The channels that regions and borders are measured on: the predictions, and then these.
+const BRIGHTNESS: usize = OUTPUTS;
+const SQUARED_BRIGHTNESS: usize = OUTPUTS + 1;
+const SQUARED_DEPTH: usize = OUTPUTS + 2;
+const MEANS: usize = OUTPUTS + 3;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Region {
+    means: [f32; MEANS],
+    moments: Moments,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Border([f32; MEANS]);
+
+impl Pooled for Region {
+    #[inline(always)]
+    fn pool(&mut self, other: &Self, share: f32) {
+        self.means.iter_mut().zip(other.means).for_each(|(ours, theirs)| *ours += share * (theirs - *ours));
+        self.moments.pool(&other.moments, share);
+    }
+}
+
+impl AddAssign for Border {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours += theirs);
+    }
+}
+
+impl<'a> Cells<'a> {
+    /// For regions that the `signal` shows, about `size` pixels across.
+    pub fn new(subject: Subject, scales: &ScaleSpace<'_>, found: Hypothesis, stages: &'a [Network]) -> Self {
+        let diameter = if subject == Subject::Blobs { super::fit::knob("DIAM", BLOB_DIAMETER as f32) } else { super::fit::knob("DIAM", MEMBRANE_DIAMETER as f32) } as f64;
+        let (picture, cell_side) = (scales.picture, (found.size / diameter).max(MIN_CELL_SIDE));
+        Self {
+            signal: scales.signal_for(found, cell_side),
+            cell_side,
+            usual_size: ball(diameter, picture.dimensions()) as f32,
+            is_volume: picture.dimensions() == 3,
+            stages,
+        }
+    }
+
+    /// What one region is like. `name` says which.
+    #[inline(always)]
+    fn shape_features(&self, name: &str, node: &Node<Region>, sink: &mut impl Sink<f32>) {
+        let (outline, per_axis) = (node.perimeter + node.rim, if self.is_volume { 1.0 / 3.0 } else { 0.5 });
+        let shape = node.region.moments.against_ellipse(node.size, outline, self.is_volume);
+        sink.put([name, "size"], Curve::Log(per_axis), at_most(node.size / self.usual_size, 100.0));
+        sink.put([name, "roughness"], Curve::Log(per_axis), at_most(shape.roughness, 1e3));
+        sink.put([name, "elongation"], Curve::Log(per_axis), shape.elongation);
+        sink.put([name, "hollowness"], Curve::Root, at_most(shape.hollowness, 4.0));
+        sink.put([name, "rim"], Curve::Plain, node.rim / outline);
+    }
+
+    #[inline(always)]
+    fn content_features(name: &str, means: &[f32; MEANS], sink: &mut impl Sink<f32>) {
+        sink.put([name, "object"], Curve::Plain, means[OBJECT]);
+        sink.put([name, "depth"], Curve::Plain, means[DEPTH]);
+        sink.put([name, "contact"], Curve::Plain, means[CONTACT]);
+        sink.put([name, "brightness"], Curve::Plain, means[BRIGHTNESS]);
+        sink.put([name, "depth spread"], Curve::Root, means[SQUARED_DEPTH] - means[DEPTH] * means[DEPTH]);
+        let variance = means[SQUARED_BRIGHTNESS] - means[BRIGHTNESS] * means[BRIGHTNESS];
+        sink.put([name, "brightness spread"], Curve::Root, variance);
+    }
+}
+
+impl Describer for Cells<'_> {
+    type Region = Region;
+    type Border = Border;
+
+    const HALO: usize = 44;
+    const USUAL_SIZE: f32 = 0.0;
+
+    fn cell_side(&self) -> Option<f64> {
+        Some(self.cell_side)
+    }
+
+    fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
+        let cues = PixelCues::new(&block.levels(exec.part(0.05))?, self.signal, exec.part(0.1))?;
+        let predicted = cues.predict(self.stages, exec.part(0.65))?;
+        let (layout, width) = (predicted.layout(), predicted.grid.width());
+        let measured = Planes::build(layout, MEANS, 1, exec.part(0.02), || {
+            |line, output: &mut RowsMut<'_>| {
+                dispatch!(exec.simd(), simd => for x in (0..width).step_by(LANES) {
+                    (0..OUTPUTS).for_each(|channel| output.store(channel, x, predicted.padded(line, channel).at(simd, x)));
+                    let (brightness, depth) = (cues.brightness(simd, line, x), predicted.padded(line, DEPTH).at(simd, x));
+                    output.store(BRIGHTNESS, x, brightness);
+                    output.store(SQUARED_BRIGHTNESS, x, brightness * brightness);
+                    output.store(SQUARED_DEPTH, x, depth * depth);
+                })
+            }
+        })?;
+        drop(cues);
+
+        let leaves = block.leaves_or(exec.part(0.1), |bound| {
+            let heights = Planes::build(layout, 1, 1, exec.part(0.02), || {
+                |line, output: &mut RowsMut<'_>| {
+                    let cues = predicted.row(line, CONTACT).iter().zip(predicted.row(line, DEPTH));
+                    output.row(0).iter_mut().zip(cues).for_each(|(height, (contact, depth))| *height = 0.5 * contact - depth);
+                }
+            })?;
+            let mut basins = Basins::of(&heights, exec.part(0.03))?;
+            if let Some(sides) = bound {
+                basins.bound(heights.grid, sides);
+            }
+            block.upsample(&basins, None, Some(&predicted), exec.part(0.05))
+        })?;
+
+        let means = block.means(&leaves, &measured, exec);
+        let regions = means.as_chunks().0.iter().zip(Moments::of(block, &leaves));
+        let graph = block.graph(
+            &leaves,
+            regions.map(|(&means, moments)| Region { means, moments }),
+            Some(&measured),
+            exec.part(0.08),
+            #[inline(always)]
+            |[here, there], length| {
+                Border(std::array::from_fn(|cue| 0.5 * length * (measured.value(here, cue) + measured.value(there, cue))))
+            },
+        )?;
+        Ok((leaves, graph))
+    }
+
+    #[inline(always)]
+    fn border_features(&self, pair: &PairOf<'_, Self>, sink: &mut impl Sink<f32>) {
+        let (larger, smaller, edge) = (pair.larger, pair.smaller, pair.edge);
+        let mut union = *larger;
+        union.absorb(smaller);
+        union.perimeter += smaller.perimeter - 2.0 * edge.length;
+        self.shape_features("larger ", larger, sink);
+        self.shape_features("", smaller, sink);
+        self.shape_features("union ", &union, sink);
+        let along = edge.sums.0.map(|sum| sum / edge.length);
+        Self::content_features("larger ", &larger.region.means, sink);
+        Self::content_features("", &smaller.region.means, sink);
+        Self::content_features("border ", &along, sink);
+
+        let [a, b] = [larger, smaller].map(|node| node.region.means[BRIGHTNESS]);
+        let per_brightness = 1.0 / (a.abs() + b.abs() + 0.2);
+        sink.plain("brightness step", (a - b).abs() * per_brightness);
+        sink.plain("brightness dip", (at_most(a, b) - along[BRIGHTNESS]) * per_brightness);
+        sink.plain("share of outline", edge.length / (smaller.perimeter + smaller.rim));
+        sink.plain("share of larger outline", edge.length / (larger.perimeter + larger.rim));
+        sink.plain("is volume", f32::from(self.is_volume));
+    }
+
+    fn region_features(&self, node: &Node<Region>, sink: &mut impl Sink<f32>) {
+        self.shape_features("", node, sink);
+        Self::content_features("", &node.region.means, sink);
+        sink.plain("is volume", f32::from(self.is_volume));
+    }
+
+    fn importance(&self, pair: &PairOf<'_, Self>) -> f32 {
+        (8.0 * pair.smaller.size / self.usual_size).clamp(0.1, 2.0)
+    }
+}

@@ -1,0 +1,205 @@
+//! The one way from a picture to its merges, whatever the subject.
+
+use std::ops::AddAssign;
+
+use super::block::{Block, Leaves};
+use super::features::{self, Batch, Feature, Sink};
+use super::network::{Evaluator, Network, logistic};
+use super::survey::Picture;
+use crate::error::Result;
+use crate::exec::{Exec, Level, dispatch};
+use crate::image::{LANES, Resampling};
+use crate::math::{ln, power};
+use crate::regions::{self, Agglomerator, Criterion, Edge, Graph, Node, Pair, Part, Pooled, Runs};
+
+/// How far above its cheapest border a region may merge. Costs are logits.
+pub(super) const TOLERANCE: f32 = 0.5;
+/// With fewer pixels than this for each wanted leaf, cells are pixels.
+const PIXELS_PER_LEAF: f64 = 80.0;
+
+/// The cues, leaves and features of a subject, set up for one picture.
+pub(super) trait Describer: Sync {
+    type Region: Pooled;
+    type Border: AddAssign + Copy + Default + Send + Sync;
+
+    /// How many cells the cues reach.
+    const HALO: usize;
+
+    /// The border feature `size` of two typical regions.
+    const USUAL_SIZE: f32;
+
+    /// The side of a cell of the working image, in pixels, or none to work on the pixels.
+    fn cell_side(&self) -> Option<f64>;
+
+    /// A block's leaves and their graph.
+    fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)>;
+
+    /// What the cost of a merge is computed from. One of them is named `size`.
+    fn border_features(&self, pair: &PairOf<'_, Self>, sink: &mut impl Sink<f32>);
+
+    /// What tells an object from the ground.
+    fn region_features(&self, node: &Node<Self::Region>, sink: &mut impl Sink<f32>);
+
+    /// How much a wrong merge of this pair would matter to a fit. At 1 and above it is always sampled.
+    fn importance(&self, pair: &PairOf<'_, Self>) -> f32;
+
+    fn border_names(&self) -> Vec<Feature> {
+        let node = &Node::default();
+        let edge = &Edge { sums: Self::Border::default(), length: 0.0, leaves: [0; 2], cost: 0.0 };
+        let pair = Pair { labels: [0; 2], larger: node, smaller: node, edge };
+        features::list(|sink| self.border_features(&pair, sink))
+    }
+
+    fn region_names(&self) -> Vec<Feature> {
+        features::list(|sink| self.region_features(&Node::default(), sink))
+    }
+}
+
+pub(super) type GraphOf<D> = Graph<<D as Describer>::Region, <D as Describer>::Border>;
+pub(super) type PairOf<'a, D> = Pair<'a, <D as Describer>::Region, <D as Describer>::Border>;
+pub(super) type MergerOf<D> = Agglomerator<<D as Describer>::Region, <D as Describer>::Border>;
+
+/// A picture's working image, and what its leaves are to be.
+pub(super) struct Plan<'a> {
+    picture: &'a Picture<'a>,
+    pub whole: Resampling,
+    leaves: Leaves<'a>,
+    block_cells: usize,
+}
+
+impl<'a> Plan<'a> {
+    /// Either `given` leaves or at least `min_leaves`, each of no more than `max_size` pixels.
+    pub fn new(
+        picture: &'a Picture<'a>,
+        cell_side: Option<f64>,
+        given: Option<&'a Runs>,
+        max_size: Option<f64>,
+        block_cells: usize,
+    ) -> Self {
+        let (grid, spacing) = (picture.raster.grid, picture.spacing());
+        let resampled = |side: f64| match max_size {
+            Some(size) if size < PIXELS_PER_LEAF => Resampling::identity(grid, spacing),
+            Some(size) => {
+                let room = size / PIXELS_PER_LEAF * spacing.iter().product::<f64>();
+                Resampling::new(grid, spacing, side.min(root(room, picture.dimensions())))
+            }
+            None => Resampling::new(grid, spacing, side),
+        };
+        let whole = cell_side.map_or_else(|| Resampling::identity(grid, spacing), resampled);
+        let bound = max_size.map(|size| {
+            let fits = |side: &usize| side.saturating_pow(picture.dimensions() as u32) as f64 <= size;
+            let side = (1..).take_while(fits).last().unwrap_or(1);
+            // Upsampling may widen a box by a cell.
+            whole.axes.each_ref().map(|axis| match whole.is_identity() {
+                true => side,
+                false => (((side - 1) as f64 / axis.factor) as usize).max(2) - 1,
+            })
+        });
+        Self { picture, whole, leaves: given.map_or(Leaves::Found(bound), Leaves::Given), block_cells }
+    }
+
+    pub fn blocks(&self, halo: usize) -> Vec<Block<'a>> {
+        Block::cover(self.picture, &self.whole, self.leaves, halo, self.block_cells)
+    }
+
+    /// Makes the leaves block by block. `merge` does what it can in each, which bounds the memory.
+    pub fn run<D: Describer>(
+        &self,
+        describer: &D,
+        exec: Exec<'_>,
+        merge: impl Fn(&mut MergerOf<D>, Exec<'_>) -> Result<()> + Sync + Send,
+    ) -> Result<(Runs, MergerOf<D>)> {
+        let blocks = self.blocks(D::HALO);
+        let share = 1.0 / blocks.len() as f64;
+        let parts = exec.map(blocks, |block| {
+            let (leaves, graph) = describer.describe(&block, exec.part(0.8 * share))?;
+            let mut merged = Agglomerator::new(graph, TOLERANCE);
+            merge(&mut merged, exec.part(0.2 * share))?;
+            Ok(Part { leaves, overlap: block.overlap[0], merged })
+        })?;
+        Ok(regions::stitch(self.picture.raster.grid, parts))
+    }
+}
+
+/// The square or cube root.
+pub(super) fn root(size: f64, dimensions: usize) -> f64 {
+    if dimensions == 2 { size.sqrt() } else { power(size as f32, 1.0 / 3.0).into() }
+}
+
+/// The area of a disc, or the volume of a ball.
+pub(super) fn ball(diameter: f64, dimensions: usize) -> f64 {
+    std::f64::consts::PI * diameter * diameter * if dimensions == 2 { 0.25 } else { diameter / 6.0 }
+}
+
+/// A network with the features that it is run on.
+pub(super) struct Scorer {
+    features: Vec<Feature>,
+    evaluator: Evaluator<1>,
+    simd: Level,
+}
+
+impl Scorer {
+    pub fn new(network: &Network, features: Vec<Feature>, simd: Level) -> Self {
+        Self { evaluator: network.bind(&features), features, simd }
+    }
+
+    /// Adds the logit of each of the `items`, whose features `state` puts, to `logits`.
+    #[inline(always)]
+    pub fn score<T>(
+        &self,
+        items: &[T],
+        logits: &mut Vec<f32>,
+        state: impl Fn(&T, &mut features::Writer<'_>),
+    ) {
+        let (mut batch, mut scratch) = (Batch::new(&self.features), Vec::new());
+        dispatch!(self.simd, simd => for items in items.chunks(LANES) {
+            for (lane, item) in items.iter().enumerate() {
+                state(item, &mut batch.writer(lane));
+            }
+            batch.finish();
+            logits.extend(&self.evaluator.run(simd, &batch.rows, &mut scratch)[0][..items.len()]);
+        });
+    }
+
+    /// The logit that each region is an object.
+    pub fn objects<D: Describer>(&self, describer: &D, graph: &GraphOf<D>) -> Vec<f32> {
+        let mut logits = Vec::with_capacity(graph.nodes.len());
+        self.score(&graph.nodes, &mut logits, |node, sink| describer.region_features(node, sink));
+        logits
+    }
+}
+
+/// The cost of a merge: the model's logit that two regions are apart.
+pub(super) struct FittedCost<'a, D> {
+    pub describer: &'a D,
+    pub scorer: &'a Scorer,
+    /// The mean size that regions are to have at cost 0, in the graph's unit.
+    pub mean_size: Option<f32>,
+}
+
+/// Under a mean size, the model moves the size at which a pair stops by this factor's logarithm each
+/// way, over a few of the second number in logits around the third.
+const SIZE_LEEWAY: f32 = 2.0;
+const LOGIT_SCALE: f32 = 3.0;
+const USUAL_LOGIT: f32 = -3.0;
+/// Regions of the mean size stop merging at about this share of it as their mass.
+const MASS_SHARE: f32 = 0.45;
+
+impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {
+    fn costs(&mut self, graph: &GraphOf<D>, borders: &[u32], costs: &mut Vec<f32>) {
+        self.scorer.score(
+            borders,
+            costs,
+            #[inline(always)]
+            |&border, sink| self.describer.border_features(&graph.pair(border), sink),
+        );
+        // Ward's criterion, with the model in place of a distance.
+        let Some(mean_size) = self.mean_size else { return };
+        #[allow(non_snake_case)]
+        let [LEEWAY, SCALE, USUAL, SHARE] = [("LEEWAY", SIZE_LEEWAY), ("LSCALE", LOGIT_SCALE), ("LUSUAL", USUAL_LOGIT), ("MSHARE", MASS_SHARE)].map(|(n, d)| super::fit::knob(n, d));
+        for (cost, &border) in costs.iter_mut().zip(borders) {
+            let unlikeness = 2.0 * logistic((*cost - USUAL) / SCALE) - 1.0;
+            *cost = LEEWAY * unlikeness + ln(graph.pair(border).mass() / (SHARE * mean_size));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! A photograph's colours, edges and texture at each cell.
+
+use fearless_simd::{f32x16, prelude::*};
+
+use crate::color::Oklab;
+use crate::error::Result;
+use crate::exec::{Exec, dispatch, lanes};
+use crate::image::{LANES, Planes, RowsMut, Stencil};
+use crate::math::{at_most, ln};
+use crate::tree::survey::Sample;
+
+/// A dark picture is brightened, by at most the second number, until its highlights reach the first.
+const HIGHLIGHTS: f32 = 200.0;
+const MAX_EXPOSURE: f32 = 8.0;
+/// Objects differ in chroma more reliably than in lightness, which shadows change.
+const CHROMA_GAIN: f32 = 4.0;
+/// The gain falls, down to the second number, as noise in the chroma exceeds the first, in levels.
+const QUIET_CHROMA: f32 = 4.0;
+const MIN_CHROMA_GAIN: f32 = 0.7;
+/// The further weight of chroma in broad edges.
+const BROAD_CHROMA_GAIN: f32 = 2.0;
+/// Detail and slopes of about these sizes, in levels, are rounding and have no direction.
+const FAINT_DETAIL: f32 = 0.5;
+const FAINT_SLOPE: f32 = 2.0;
+
+/// How levels become colours.
+#[derive(Clone, Copy)]
+pub(super) struct Tone {
+    pub exposure: f32,
+    chroma_gain: f32,
+}
+
+impl Default for Tone {
+    fn default() -> Self {
+        Self { exposure: 1.0, chroma_gain: CHROMA_GAIN }
+    }
+}
+
+impl Tone {
+    /// A cell's noise is a pixel's times `averaging`.
+    pub fn of(sample: &Sample, averaging: f32) -> Self {
+        let brightest = sample.quantile(0.995, |point| {
+            (0..sample.channels).map(|channel| point.mean(channel)).fold(0.0, f32::max)
+        });
+        let exposure = (HIGHLIGHTS / brightest).clamp(1.0, MAX_EXPOSURE);
+        let noise = if sample.channels == 3 { sample.noise(0, &[1.0, -1.0]) } else { 0.0 };
+        let chroma_gain = CHROMA_GAIN * QUIET_CHROMA / (exposure * averaging * noise);
+        Self { exposure, chroma_gain: chroma_gain.clamp(MIN_CHROMA_GAIN, CHROMA_GAIN) }
+    }
+
+    /// Near Oklab, with chroma raised.
+    #[inline(always)]
+    fn encode(self, rgb: [&[f32]; 3], [lightness, red, blue]: [&mut [f32]; 3]) {
+        // A cubic near the sRGB curve, which costs a tenth of it.
+        let light = |level: f32| {
+            let x = at_most(level * (self.exposure / 255.0), 2.0);
+            x * (0.03 + x * (0.63 + x * 0.34))
+        };
+        let colors = lightness.iter_mut().zip(red).zip(blue);
+        for (((l, a), b), ((&r, &g), &level)) in colors.zip(rgb[0].iter().zip(rgb[1]).zip(rgb[2])) {
+            let lab = Oklab::from_light([light(r), light(g), light(level)]);
+            (*l, *a, *b) = (lab[0], self.chroma_gain * lab[1], self.chroma_gain * lab[2]);
+        }
+    }
+}
+
+pub(super) struct Cues {
+    /// Lightness, and for colour two channels of chroma.
+    pub colors: Planes,
+    /// The gradient of the colours.
+    pub edges: Planes,
+    /// The log of the finest detail, two channels of its direction, and the colours.
+    pub regions: Planes,
+    /// The roots of the edges at three scales, and of the clutter that an edge must stand out from.
+    pub borders: Planes,
+}
+
+impl Cues {
+    pub fn new(levels: &Planes, tone: Tone, exec: Exec<'_>) -> Result<Self> {
+        let (simd, exec, width) = (exec.simd(), exec.part(1.0 / 13.0), levels.grid.width());
+        let colors = Planes::build(levels.layout(), levels.channels, 1, exec, || {
+            |line, output: &mut RowsMut<'_>| match levels.channels {
+                1 => lanes::map(simd, levels.row(line, 0), output.row(0), |level| tone.exposure * level),
+                _ => dispatch!(simd, _ => tone.encode([0, 1, 2].map(|channel| levels.row(line, channel)), output.rows())),
+            }
+        })?;
+        let edges = colors.gradient(1, [2.0; 3], exec)?;
+        let middle = colors.blur(1, exec)?.blur(2, exec)?;
+        let broad = middle.blur(4, exec)?;
+        let weights = [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN];
+        let (middle, broad) = (middle.gradient(1, weights, exec)?, broad.gradient(1, weights, exec)?);
+        let clutter = edges.blur(1, exec)?.blur(2, exec)?.blur(4, exec)?.blur(6, exec)?;
+
+        let borders = Planes::build(levels.layout(), 4, 1, exec, || {
+            |line, output: &mut RowsMut<'_>| {
+                for (channel, plane) in [&edges, &middle, &broad, &clutter].into_iter().enumerate() {
+                    lanes::map(simd, plane.row(line, 0), output.row(channel), f32::sqrt);
+                }
+            }
+        })?;
+        let regions = Planes::build(levels.layout(), 3 + levels.channels, 1, exec, || {
+            |line, output: &mut RowsMut<'_>| {
+                let lightness = Stencil::new(&colors, line, 0, 1);
+                dispatch!(simd, simd => for x in (0..width).step_by(LANES) {
+                    for (channel, cue) in texture(simd, &lightness, x).into_iter().enumerate() {
+                        output.store(channel, x, cue);
+                    }
+                });
+                dispatch!(simd, _ => output.row(0).iter_mut().for_each(|detail| *detail = ln(*detail)));
+                for channel in 0..levels.channels {
+                    output.row(3 + channel)[..width].copy_from_slice(colors.row(line, channel));
+                }
+            }
+        })?;
+        Ok(Self { colors, edges, regions, borders })
+    }
+}
+
+/// The finest detail within the slice, and its direction as a vector of twice its angle.
+#[inline(always)]
+fn texture<S: Simd>(simd: S, lightness: &Stencil<'_>, x: usize) -> [f32x16<S>; 3] {
+    let detail = (lightness.second(simd, x, 1) + lightness.second(simd, x, 2)) * 0.1875;
+    let [_, dy, dx] = lightness.gradient(simd, x);
+    let share = f32x16::splat(simd, 1.0) / (dx * dx + dy * dy + FAINT_SLOPE * FAINT_SLOPE);
+    [detail.abs() + FAINT_DETAIL, (dx * dx - dy * dy) * share, dx * dy * share * 2.0]
+}

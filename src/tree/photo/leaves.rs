@@ -1,0 +1,74 @@
+//! A photograph's leaves: the watershed of its edges, with borders moved to where the colour changes.
+
+use super::cues::Cues;
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::image::Planes;
+use crate::tree::assign::{Candidate, Labelled, assign};
+use crate::tree::watershed::Basins;
+
+/// Leaves that must fit in a box of fewer cells than this come from edges that are not blurred.
+const FINE_SIDE: usize = 9;
+/// How much nearer, in levels, a neighbouring basin's mean must be for a cell to change sides.
+const HYSTERESIS: f32 = 3.0;
+/// A cell is a spot or a thin line, and leaves its basin, if it is further from all nearby means than
+/// this many levels plus a multiple of the edge strength at the bottom of its basin.
+const OUTLIER_FLOOR: f32 = 25.0;
+const OUTLIER_SPREAD: f32 = 4.0;
+
+pub(super) fn basins(cues: &Cues, bound: Option<[usize; 3]>, exec: Exec<'_>) -> Result<Basins> {
+    let (colors, exec) = (&cues.colors, exec.part(0.25));
+    let mut heights = cues.edges.blur(1, exec)?;
+    if bound.is_none_or(|sides| sides[2] >= FINE_SIDE) {
+        heights = heights.blur(1, exec)?;
+    }
+    let mut basins = Basins::of(&heights, exec)?;
+    // A slice may differ from the next all over, so in a volume cells change sides twice.
+    if colors.grid.depth() > 1 {
+        basins.labels = reassign(&basins, None, colors, exec.part(0.0))?;
+    }
+    let width = colors.grid.width();
+    let limit = |&cell: &u32| {
+        OUTLIER_FLOOR + OUTLIER_SPREAD * heights.row(cell as usize / width, 0)[cell as usize % width]
+    };
+    let limits: Vec<f32> = basins.minima.iter().map(limit).collect();
+    basins.labels = reassign(&basins, Some(&limits), colors, exec)?;
+    basins.minima.extend_from_within(1..);
+    if let Some(sides) = bound {
+        basins.bound(colors.grid, sides);
+    }
+    Ok(basins)
+}
+
+/// Gives each cell to the touching basin of nearest mean, which undoes the blur along sharp edges.
+/// Cells beyond its entry of `limits` get the basin's label plus the number of basins.
+fn reassign(basins: &Basins, limits: Option<&[f32]>, colors: &Planes, exec: Exec<'_>) -> Result<Vec<u32>> {
+    let (grid, width) = (colors.grid, colors.grid.width());
+    let labelled = Labelled::new(&basins.labels, basins.count(), colors, exec.simd());
+    let columns: Vec<u32> = (0..width + 2).map(|x| x.clamp(1, width) as u32 - 1).collect();
+
+    let mut labels = vec![0; grid.pixels()];
+    exec.fill(0..grid.lines(), 2 * width * colors.channels, &mut labels, |strip, labels| {
+        let (mut rows, mut costs, nearness) = (Vec::new(), vec![0.0; width], &vec![1.0; width]);
+        strip.zip(labels.chunks_exact_mut(width)).try_for_each(|(line, labels)| {
+            let lines = [(1, -1), (1, 0), (1, 1), (0, -1), (0, 1)]
+                .map(|(axis, offset)| grid.clamped(line, axis, offset));
+            labelled.gather(&lines[..if grid.depth() > 1 { 5 } else { 3 }], &columns, &mut rows);
+            let candidate = |(row, shift): (usize, usize)| {
+                let votes = if (row, shift) == (1, 1) { HYSTERESIS } else { 0.0 };
+                Candidate { row: &rows[row], shift, votes, nearness }
+            };
+            let sides = (0..rows.len()).map(|row| (row, 1)).chain([(1, 0), (1, 2)]);
+            let candidates: Vec<_> = sides.map(candidate).collect();
+            let own: Vec<_> = (0..colors.channels).map(|channel| colors.row(line, channel)).collect();
+            assign(exec.simd(), &own, 1.0, &candidates, labels, limits.and(Some(&mut costs)));
+            if let Some(limits) = limits {
+                for (label, &cost) in labels.iter_mut().zip(&costs).filter(|(_, cost)| **cost > OUTLIER_FLOOR) {
+                    *label += basins.count() * u32::from(cost > limits[*label as usize]);
+                }
+            }
+            exec.tick(grid.lines())
+        })
+    })?;
+    Ok(labels)
+}

@@ -1,0 +1,145 @@
+//! One call of `SupTree`: from its settings to a subject's describer, and on to the merges.
+
+use ndarray::ArrayViewMutD;
+
+use super::block::BLOCK_CELLS;
+use super::cells::{Cells, ScaleSpace};
+use super::engine::{Describer, FittedCost, Plan, Scorer, ball};
+use super::graphics::Graphics;
+use super::model::Networks;
+use super::photo::Photo;
+use super::survey::{Picture, Steps};
+use super::{Model, SupTree};
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::raster::Raster;
+use crate::regions::{Hierarchy, Merge, Runs, Summary, regions_after};
+use crate::subject::Subject;
+
+/// How far to merge.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    DefaultCut,
+    /// The same, and the ground is found.
+    Objects,
+    Whole,
+}
+
+pub(super) struct Grown {
+    leaves: Runs,
+    merges: Vec<Merge>,
+    /// A leaf of each region that is ground.
+    ground: Vec<u32>,
+    summary: Summary,
+}
+
+impl Grown {
+    pub fn hierarchy(self, min_size: usize) -> Hierarchy {
+        Hierarchy::new(self.leaves, self.merges, self.summary).with_min_size(min_size)
+    }
+
+    pub fn write_objects(self, min_size: usize, labels: ArrayViewMutD<'_, u32>, exec: Exec<'_>) -> Result<Summary> {
+        let (regions, count) = regions_after(&self.leaves, &self.merges);
+        let mut sizes = vec![0; count as usize + 1];
+        regions.iter().zip(self.leaves.sizes()).for_each(|(&region, size)| sizes[region as usize] += size as usize);
+        self.ground.iter().chain([&0]).for_each(|&leaf| sizes[regions[leaf as usize] as usize] = 0);
+        let mut objects = 0;
+        let number = |size: &usize| {
+            objects += u32::from(*size >= min_size.max(1));
+            if *size >= min_size.max(1) { objects } else { 0 }
+        };
+        let numbers: Vec<u32> = sizes.iter().map(number).collect();
+        self.leaves.paint(labels, exec, |leaf| numbers[regions[leaf as usize] as usize])?;
+        Ok(self.summary.with_count(objects as usize))
+    }
+}
+
+/// What one call asks of any describer.
+struct Request<'a> {
+    picture: &'a Picture<'a>,
+    networks: &'a Networks,
+    given: Option<&'a Runs>,
+    extent: Extent,
+    /// The largest leaf, and the regions' mean size, in pixels.
+    max_leaf: Option<f64>,
+    mean_size: Option<f64>,
+}
+
+impl SupTree {
+    pub(super) fn grow(&self, raster: &Raster<'_>, given: Option<&Runs>, extent: Extent, exec: Exec<'_>) -> Result<Grown> {
+        self.check()?;
+        let picture = &Picture::survey(raster, exec.part(0.03))?;
+        let (subject, steps) = self.choose_subject(picture, exec.part(0.0))?;
+        let networks = &*self.model.as_ref().unwrap_or_else(|| Model::built_in(subject)).0;
+
+        // With some leaves to spare, the specks and slivers among them are merged away.
+        let leaves = self.regions.map_or(0, |count| count.saturating_add(count / 8)).max(self.leaves);
+        let pixel = picture.spacing().iter().product::<f64>();
+        let mean_size = self.size.filter(|_| networks.scale.is_none()).map(|size| ball(size, picture.dimensions()) / pixel);
+        let max_leaf = match given {
+            Some(given) => Some(GIVEN_LEAF_SHARE * raster.grid.pixels() as f64 / f64::from(given.count.max(1))),
+            None if leaves > 1 => Some(picture.count_valid(exec.part(0.0))? as f64 / leaves as f64),
+            None => None,
+        };
+        let max_leaf = max_leaf.into_iter().chain(mean_size).reduce(f64::min);
+        let request = Request { picture, networks, given, extent, max_leaf, mean_size };
+
+        let (mut size, exec) = (self.size, exec.part(0.97));
+        let mut grown = match (&networks.scale, subject) {
+            (Some(network), _) => {
+                let scales = ScaleSpace::measure(picture, 1.0, exec.part(0.1))?;
+                let found = scales.choose(network, self.size, exec.simd());
+                size = Some(found.size);
+                request.grow(&Cells::new(subject, &scales, found, &networks.pixels), exec.part(0.9))
+            }
+            (None, Subject::Graphics) => request.grow(&Graphics::new(picture, steps), exec),
+            (None, _) => request.grow(&Photo::new(picture, self.size), exec),
+        }?;
+        grown.summary = grown.summary.with_subject(subject, size);
+        Ok(grown)
+    }
+
+    /// Also returns the picture's steps, if it may be a drawing.
+    fn choose_subject(&self, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Subject, Steps)> {
+        let subject = match self.model.as_ref().map_or(self.subject, Model::subject) {
+            Subject::Auto if self.objects => Subject::Blobs,
+            // Tiles of one scene must not differ in their subject.
+            Subject::Auto if self.size.is_some() => Subject::Photo,
+            subject => subject,
+        };
+        if !matches!(subject, Subject::Auto | Subject::Graphics) {
+            return Ok((subject, Steps::default()));
+        }
+        let steps = Steps::count(picture, exec)?;
+        let is_drawn = subject == Subject::Graphics || steps.are_drawn();
+        Ok((if is_drawn { Subject::Graphics } else { Subject::Photo }, steps))
+    }
+}
+
+/// Given leaves are not cut, so they need fewer cells than the watershed's: the working image is made as
+/// for leaves this many times their mean size.
+const GIVEN_LEAF_SHARE: f64 = 5.0;
+
+impl Request<'_> {
+    fn grow<D: Describer>(&self, describer: &D, exec: Exec<'_>) -> Result<Grown> {
+        let plan = Plan::new(self.picture, describer.cell_side(), self.given, self.max_leaf, BLOCK_CELLS);
+        let scorer = &Scorer::new(&self.networks.borders, describer.border_names(), exec.simd());
+        let mean_size = self.mean_size.map(|pixels| pixels as f32 * plan.whole.pixel_size());
+        let cost = || FittedCost { describer, scorer, mean_size };
+
+        let (leaves, mut merged) =
+            plan.run(describer, exec.part(0.9), |merged, exec| merged.merge_up_to(0.0, &mut cost(), exec))?;
+        merged.merge_up_to(0.0, &mut cost(), exec.part(0.05))?;
+        let mut ground = Vec::new();
+        match (self.extent, &self.networks.objects) {
+            (Extent::Whole, _) => merged.merge_up_to(f32::MAX, &mut cost(), exec.part(0.05))?,
+            (Extent::Objects, Some(network)) => {
+                let logits = Scorer::new(network, describer.region_names(), exec.simd()).objects(describer, &merged.graph);
+                let nodes = merged.graph.nodes.iter().zip(logits);
+                ground.extend(nodes.filter(|&(_, logit)| logit < 0.0).map(|(node, _)| node.leaf));
+            }
+            _ => {}
+        }
+        Ok(Grown { leaves, merges: merged.merges, ground, summary: Summary::new(0, self.picture.ranges) })
+    }
+}

@@ -1,0 +1,118 @@
+//! Pairs of rows from all over a picture, for its statistics.
+
+use super::spread;
+use crate::error::Result;
+use crate::exec::{Exec, lanes};
+use crate::raster::{Grid, Line, noise_deviation};
+
+const ROWS: usize = 32;
+/// Many bands need more points to tell signal from chance.
+const ROWS_OF_BANDS: usize = 96;
+/// About how many points a row gives.
+const POINTS: usize = 96;
+
+pub(in crate::tree) struct Sample {
+    /// Each with the row below it.
+    rows: Vec<[Line<f32>; 2]>,
+    /// The row and column of each 2x2 block of valid pixels that is used.
+    points: Vec<(usize, usize)>,
+    pub channels: usize,
+    /// About what share of the picture is not left out.
+    pub valid_share: f64,
+}
+
+/// A pixel with those to its right, below, and diagonally between.
+#[derive(Clone, Copy)]
+pub(in crate::tree) struct Point<'a> {
+    rows: &'a [Line<f32>; 2],
+    x: usize,
+}
+
+impl Point<'_> {
+    #[inline(always)]
+    pub fn block(self, channel: usize) -> [f32; 4] {
+        let [upper, lower] = [self.rows[0].plane(channel), self.rows[1].plane(channel)];
+        let right = (self.x + 1).min(upper.len() - 1);
+        [upper[self.x], upper[right], lower[self.x], lower[right]]
+    }
+
+    #[inline(always)]
+    pub fn mean(self, channel: usize) -> f32 {
+        let [a, b, c, d] = self.block(channel);
+        0.25 * ((a + b) + (c + d))
+    }
+
+    /// The block this many columns to the right, if it is valid.
+    pub fn further(self, columns: usize) -> Option<Self> {
+        Some(Self { x: self.x + columns, ..self }).filter(|point| point.is_valid())
+    }
+
+    fn is_valid(self) -> bool {
+        let columns = self.x..self.rows[0].valid.len().min(self.x + 2);
+        !columns.is_empty() && self.rows.iter().all(|row| !row.valid[columns.clone()].contains(&false))
+    }
+}
+
+impl Sample {
+    /// Rows with no valid pixel do not count, so a small patch in a masked canvas is found.
+    pub(super) fn take(
+        grid: Grid,
+        channels: usize,
+        mut load: impl FnMut(usize, &mut Line<f32>),
+        exec: Exec<'_>,
+    ) -> Result<Self> {
+        let (mut rows, mut valid, mut seen) = (Vec::new(), 0, 0);
+        let mut pair = <[Line<f32>; 2]>::default();
+        for line in spread(grid.lines()) {
+            load(line, &mut pair[0]);
+            let count = lanes::count(exec.simd(), &pair[0].valid);
+            (valid, seen) = (valid + count, seen + grid.width());
+            if count > 0 {
+                load(grid.clamped(line, 1, 1), &mut pair[1]);
+                rows.push(std::mem::take(&mut pair));
+            }
+            if rows.len() == if channels > 3 { ROWS_OF_BANDS } else { ROWS } {
+                break;
+            }
+            exec.check()?;
+        }
+        // Odd, so as not to keep step with JPEG's blocks or a sensor's pattern.
+        let step = (valid / (rows.len().max(1) * POINTS)) | 1;
+        let columns = |row: usize| (row % step..grid.width()).step_by(step).map(move |x| (row, x));
+        let is_valid = |&(row, x): &(usize, usize)| Point { rows: &rows[row], x }.is_valid();
+        let points = (0..rows.len()).flat_map(columns).filter(is_valid).collect();
+        Ok(Self { rows, points, channels, valid_share: valid.max(1) as f64 / seen as f64 })
+    }
+
+    pub(super) fn map(&mut self, channels: usize, map: impl Fn(&Line<f32>, &mut Line<f32>)) {
+        for row in self.rows.iter_mut().flatten() {
+            map(&std::mem::take(row), row);
+        }
+        self.channels = channels;
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Point<'_>> + Clone {
+        self.points.iter().map(|&(row, x)| Point { rows: &self.rows[row], x })
+    }
+
+    /// The value that this `share` of the points' values are under, or 0 if there are none.
+    pub fn quantile(&self, share: f64, value: impl Fn(Point<'_>) -> f32) -> f32 {
+        let mut values: Vec<f32> = self.points().map(value).collect();
+        match values.len() {
+            0 => 0.0,
+            count => *values.select_nth_unstable_by((share * (count - 1) as f64) as usize, f32::total_cmp).1,
+        }
+    }
+
+    /// The standard deviation of the noise in a weighted sum of the channels from `first` on.
+    pub fn noise(&self, first: usize, weights: &[f32]) -> f32 {
+        let mixed_difference = |point: Point<'_>| {
+            let terms = (first..self.channels).zip(weights).map(|(channel, weight)| {
+                let [a, b, c, d] = point.block(channel);
+                weight * ((a - b) - (c - d))
+            });
+            f64::from(terms.sum::<f32>().abs())
+        };
+        noise_deviation(self.points().map(mixed_difference).collect()) as f32
+    }
+}
