@@ -77,8 +77,8 @@ pub use crate::regions::{
     Classes, Hierarchy, Measurements, Outlines, Polygon, Region, RegionGraph, Segmentation,
     Segmenter, Summary,
 };
-pub use crate::sup::Sup;
 pub use crate::subject::Subject;
+pub use crate::sup::Sup;
 pub use crate::tree::{Example, Model, SupTree, segment};
 
 #[cfg(all(doctest, feature = "io"))]

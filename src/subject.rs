@@ -48,9 +48,11 @@ impl FromStr for Subject {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|subject| subject.name().eq_ignore_ascii_case(text)).ok_or_else(|| {
-            let names = Self::ALL.map(Self::name).join(", ");
-            Error::parameter("the subject", format!("{text:?}"), format!("one of {names}"))
-        })
+        Self::ALL.into_iter().find(|subject| subject.name().eq_ignore_ascii_case(text)).ok_or_else(
+            || {
+                let names = Self::ALL.map(Self::name).join(", ");
+                Error::parameter("the subject", format!("{text:?}"), format!("one of {names}"))
+            },
+        )
     }
 }

@@ -46,20 +46,32 @@ impl Labelled {
     }
 
     fn grey(&self) -> Self {
-        let luma = |rgb: &[u8]| 0.299 * f64::from(rgb[0]) + 0.587 * f64::from(rgb[1]) + 0.114 * f64::from(rgb[2]);
+        let luma = |rgb: &[u8]| {
+            0.299 * f64::from(rgb[0]) + 0.587 * f64::from(rgb[1]) + 0.114 * f64::from(rgb[2])
+        };
         let grey = self.pixels.map_axis(Axis(3), |rgb| luma(&rgb.to_vec()).round() as u8);
         self.with_pixels(grey.insert_axis(Axis(3)))
     }
 
     /// As another stain, camera or exposure would show it.
     fn restained(&self, random: &mut Random) -> Self {
-        let gamma = random.log_uniform(0.7, 1.4);
-        let tints = [(); 3].map(|()| random.log_uniform(0.8, 1.25));
-        let (gain, noise) = (random.log_uniform(0.6, 1.1), random.log_uniform(0.3, 5.0));
+        let (gamma, channels) = (random.log_uniform(0.7, 1.4), self.pixels.dim().3);
+        let mut mixing = [[0.0; 3]; 3];
+        for (channel, row) in mixing.iter_mut().enumerate() {
+            *row = row.map(|_| if channels == 3 { random.uniform(-0.15, 0.15) } else { 0.0 });
+            row[channel] += random.log_uniform(0.85, 1.2);
+        }
+        let (gain, noise) = (random.log_uniform(0.7, 1.1), random.log_uniform(0.3, 5.0));
         let mut pixels = self.pixels.clone();
-        for ((.., channel), level) in pixels.indexed_iter_mut() {
-            let light = (f64::from(*level) / 255.0).powf(gamma * tints[channel]);
-            *level = (255.0 * gain * light + noise * random.gaussian()).round() as u8;
+        for mut pixel in pixels.rows_mut() {
+            // Stains mix in optical density.
+            let densities = pixel.mapv(|level| -((f64::from(level) + 1.0) / 256.0).ln());
+            for (level, row) in pixel.iter_mut().zip(mixing) {
+                let density: f64 =
+                    row.iter().zip(&densities).map(|(share, density)| share * density).sum();
+                *level = (256.0 * gain * (-gamma * density).exp() - 1.0 + noise * random.gaussian())
+                    .round() as u8;
+            }
         }
         self.with_pixels(pixels)
     }
@@ -67,7 +79,10 @@ impl Labelled {
     fn quarters(&self) -> [Self; 4] {
         let (_, height, width, _) = self.pixels.dim();
         [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(row, column)| {
-            let (y, x) = (row * height / 2..(row + 1) * height / 2, column * width / 2..(column + 1) * width / 2);
+            let (y, x) = (
+                row * height / 2..(row + 1) * height / 2,
+                column * width / 2..(column + 1) * width / 2,
+            );
             Self {
                 pixels: self.pixels.slice(s![.., y.clone(), x.clone(), ..]).to_owned(),
                 truths: vec![self.truths[0].slice(s![.., y, x]).to_owned()],
@@ -83,7 +98,8 @@ pub fn read(data: &Path, set: &str, split: &str) -> Result<Vec<Labelled>> {
         "bsds" => data.join(set).join(part).join(split),
         _ => data.join("labelled").join(set).join(split).join(part),
     };
-    let mut paths = folder("images").read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut paths =
+        folder("images").read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();
     let labelled = |path: &std::path::PathBuf| {
         let (image, name) = (io::open(path)?, path.file_stem().unwrap_or_default().display());
@@ -92,10 +108,18 @@ pub fn read(data: &Path, set: &str, split: &str) -> Result<Vec<Labelled>> {
         let pixels = raster.to_rgb().into_shape_with_order((1, height, width, 3))?;
         let pixels = pixels.slice(s![.., .., .., ..raster.channels().count()]).to_owned();
 
-        let names = std::iter::once(format!("{name}.png")).chain((0..16).map(|person| format!("{name}_{person}.png")));
+        let names = std::iter::once(format!("{name}.png"))
+            .chain((0..16).map(|person| format!("{name}_{person}.png")));
         let truths = names.map(|name| folder("truth").join(name)).filter(|path| path.exists());
-        let truths = truths.map(|path| Ok(io::open(path)?.to_labels()?.into_shape_with_order((1, height, width))?));
-        Ok(Labelled { pixels, spacing: [1.0; 3], truths: truths.collect::<Result<_>>()?, has_ground })
+        let truths = truths.map(|path| {
+            Ok(io::open(path)?.to_labels()?.into_shape_with_order((1, height, width))?)
+        });
+        Ok(Labelled {
+            pixels,
+            spacing: [1.0; 3],
+            truths: truths.collect::<Result<_>>()?,
+            has_ground,
+        })
     };
     paths.iter().map(labelled).collect()
 }
@@ -105,7 +129,10 @@ fn generated(scene: fn(u64) -> Scene, count: u64) -> impl Iterator<Item = Labell
 }
 
 /// `real` reads the training split of a set.
-pub fn training(subject: Subject, real: &dyn Fn(&str) -> Result<Vec<Labelled>>) -> Result<Vec<Labelled>> {
+pub fn training(
+    subject: Subject,
+    real: &dyn Fn(&str) -> Result<Vec<Labelled>>,
+) -> Result<Vec<Labelled>> {
     let (mut all, random) = (Vec::new(), &mut Random::new(1));
     match subject {
         Subject::Blobs => {
@@ -117,15 +144,21 @@ pub fn training(subject: Subject, real: &dyn Fn(&str) -> Result<Vec<Labelled>>) 
             let tissue = real("tissue")?.into_iter().flat_map(|picture| picture.quarters());
             for (index, picture) in real("stained")?.into_iter().chain(tissue).enumerate() {
                 all.extend((index % 3 == 0).then(|| picture.grey()));
-                all.extend([picture.restained(random), picture]);
+                all.extend([picture.restained(random), picture.restained(random), picture]);
             }
             all.extend(generated(scenes::blobs, 160).chain(generated(scenes::blob_volume, 80)));
         }
         Subject::Membranes => {
             for picture in real("membranes")?.iter().flat_map(Labelled::quarters) {
-                all.extend([picture.restained(random), picture.restained(random).inverted(), picture]);
+                all.extend([
+                    picture.restained(random),
+                    picture.restained(random).inverted(),
+                    picture,
+                ]);
             }
-            all.extend(generated(scenes::membranes, 60).chain(generated(scenes::membrane_volume, 16)));
+            all.extend(
+                generated(scenes::membranes, 60).chain(generated(scenes::membrane_volume, 16)),
+            );
         }
         Subject::Graphics => all.extend(generated(scenes::graphics, 1000)),
         _ => {

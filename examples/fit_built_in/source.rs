@@ -5,9 +5,9 @@ use serde_json::Value;
 
 pub fn of(model: &Model) -> crate::Result<String> {
     let stored = serde_json::to_value(model)?;
-    let optional = |value: &Value| match value {
+    let optional = |value: &Value, show: fn(&Value) -> String| match value {
         Value::Null => "None".to_owned(),
-        _ => format!("Some({})", network(value)),
+        _ => format!("Some({})", show(value)),
     };
     Ok(format!(
         "//! Written by the example `fit_built_in`.
@@ -18,22 +18,36 @@ use super::{{Networks, Subject, network}};
 
 pub fn networks() -> Networks {{ Networks {{
 subject: Subject::{:?},
-scale: {},
-pixels: vec![{}],
+cells: {},
 borders: {},
 objects: {},
 }} }}
 ",
         model.subject(),
-        optional(&stored["scale"]),
-        list(&stored["pixels"], ", ", network),
+        optional(&stored["cells"], cells),
         network(&stored["borders"]),
-        optional(&stored["objects"]),
+        optional(&stored["objects"], network),
     ))
 }
 
+fn cells(stored: &Value) -> String {
+    format!(
+        "super::CellNetworks {{\nsizes: {},\nscale: {},\npixels: vec![{}],\n}}",
+        numbers(&stored["sizes"]),
+        network(&stored["scale"]),
+        list(&stored["pixels"], ", ", network),
+    )
+}
+
 fn network(stored: &Value) -> String {
-    let input = |input: &Value| format!("({}, {}, &{})", input["name"], numbers(&input["range"]), numbers(&input["weights"]));
+    let input = |input: &Value| {
+        format!(
+            "({}, {}, &{})",
+            input["name"],
+            numbers(&input["range"]),
+            numbers(&input["weights"])
+        )
+    };
     format!(
         "network(&[\n{}\n],\n&{},\n&[{}])",
         list(&stored["inputs"], ",\n", input),

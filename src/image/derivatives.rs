@@ -81,7 +81,8 @@ impl<'a> Stencil<'a> {
     #[inline(always)]
     fn mixed<S: Simd>(&self, simd: S, x: usize, a: usize, b: usize) -> f32x16<S> {
         let mut corners = [[0; 3]; 4];
-        for (corner, (along_a, along_b)) in [(1, 1), (-1, -1), (1, -1), (-1, 1)].iter().enumerate() {
+        for (corner, (along_a, along_b)) in [(1, 1), (-1, -1), (1, -1), (-1, 1)].iter().enumerate()
+        {
             (corners[corner][a], corners[corner][b]) = (*along_a, *along_b);
         }
         let diagonal = self.at(simd, x, corners[0]) + self.at(simd, x, corners[1]);
@@ -92,7 +93,8 @@ impl<'a> Stencil<'a> {
     #[inline(always)]
     pub fn jet<S: Simd>(&self, simd: S, x: usize) -> Jet<S> {
         let [z, y, dx] = self.gradient(simd, x);
-        let (yy, xx, yx) = (self.second(simd, x, 1), self.second(simd, x, 2), self.mixed(simd, x, 1, 2));
+        let (yy, xx, yx) =
+            (self.second(simd, x, 1), self.second(simd, x, 2), self.mixed(simd, x, 1, 2));
         let (mut trace, mut squares) = (yy + xx, yy * yy + xx * xx + yx * yx * 2.0);
         let mut along = y * y * yy + dx * dx * xx + y * dx * yx * 2.0;
         if self.is_volume {

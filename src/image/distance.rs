@@ -17,7 +17,8 @@ pub(crate) fn distance_to_other_labels(
         let before = squares.clone();
         let slab = extent[axis] * stride;
         for offset in 1..extent[axis].min((limit / pitch[axis]) as usize + 1) {
-            let (gap, square) = (offset * stride, offset as f32 * pitch[axis] * (offset as f32 * pitch[axis]));
+            let (gap, square) =
+                (offset * stride, offset as f32 * pitch[axis] * (offset as f32 * pitch[axis]));
             for start in (0..labels.len()).step_by(slab) {
                 for (ours, theirs) in [(start, start + gap), (start + gap, start)] {
                     let here = squares[ours..][..slab - gap].iter_mut().zip(&labels[ours..]);

@@ -39,7 +39,8 @@ impl Planes {
         kernel: impl Fn([f32; 5]) -> f32 + Copy + Sync,
     ) -> Result<Self> {
         let (grid, simd) = (self.grid, exec.simd());
-        let steps = self.pitch.map(|pitch| ((step as f32 / pitch).round() as usize).min(MARGIN / 2));
+        let steps =
+            self.pitch.map(|pitch| ((step as f32 / pitch).round() as usize).min(MARGIN / 2));
         let lines = |line, axis: usize| {
             [-2, -1, 0, 1, 2].map(|tap| grid.clamped(line, axis, tap * steps[axis] as isize))
         };
@@ -48,7 +49,12 @@ impl Planes {
             move |line, output: &mut RowsMut<'_>| {
                 let lines = lines(line, 1);
                 for channel in 0..channels {
-                    apply(simd, kernel, lines.map(|line| self.padded(line, channel).0), &mut column);
+                    apply(
+                        simd,
+                        kernel,
+                        lines.map(|line| self.padded(line, channel).0),
+                        &mut column,
+                    );
                     let taps = [0, 1, 2, 3, 4].map(|tap| MARGIN + tap * steps[2] - 2 * steps[2]);
                     apply(simd, kernel, taps.map(|start| &column[start..]), output.row(channel));
                 }
@@ -72,7 +78,8 @@ fn apply(simd: Level, kernel: impl Fn([f32; 5]) -> f32, taps: [&[f32]; 5], outpu
     // As an argument, the output is known not to overlap the taps.
     #[inline(always)]
     fn each(kernel: impl Fn([f32; 5]) -> f32, [a, b, c, d, e]: [&[f32]; 5], output: &mut [f32]) {
-        for (((((out, &a), &b), &c), &d), &e) in output.iter_mut().zip(a).zip(b).zip(c).zip(d).zip(e)
+        for (((((out, &a), &b), &c), &d), &e) in
+            output.iter_mut().zip(a).zip(b).zip(c).zip(d).zip(e)
         {
             *out = kernel([a, b, c, d, e]);
         }

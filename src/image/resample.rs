@@ -35,7 +35,8 @@ impl AxisMap {
     pub fn around(&self, pixel: usize) -> [(usize, f32); 2] {
         let place = ((self.pixels.start + pixel) as f64 + 0.5) / self.factor + 0.5;
         let (after, fraction) = (place as usize, (place - (place as usize) as f64) as f32);
-        let local = |cell: usize| cell.clamp(self.cells.start, self.cells.end - 1) - self.cells.start;
+        let local =
+            |cell: usize| cell.clamp(self.cells.start, self.cells.end - 1) - self.cells.start;
         [(local(after.saturating_sub(1)), 1.0 - fraction), (local(after), fraction)]
     }
 
@@ -45,7 +46,9 @@ impl AxisMap {
         let centre = ((self.cells.start + cell) as f64 + 0.5) * self.factor;
         let [low, high] = [-0.5, 0.5].map(|side| centre + side * self.factor.max(1.0));
         let pixels = (low + 1e-6) as usize..((high - 1e-6) as usize + 1).min(self.extent);
-        pixels.map(move |pixel| (pixel, (high.min(pixel as f64 + 1.0) - low.max(pixel as f64)) as f32))
+        pixels.map(move |pixel| {
+            (pixel, (high.min(pixel as f64 + 1.0) - low.max(pixel as f64)) as f32)
+        })
     }
 }
 
@@ -85,7 +88,12 @@ impl Resampling {
             let extent = picture.extent()[axis];
             let cells = ((extent as f64 / factors[axis]).round() as usize).max(2);
             let cells = if extent == 1 { 1 } else { cells };
-            AxisMap { pixels: 0..extent, cells: 0..cells, factor: extent as f64 / cells as f64, extent }
+            AxisMap {
+                pixels: 0..extent,
+                cells: 0..cells,
+                factor: extent as f64 / cells as f64,
+                extent,
+            }
         });
         Self { axes, pixel_sides: pixel_sides.map(|side| side.clamp(1e-4, 1e4) as f32), picture }
     }
@@ -248,7 +256,9 @@ impl Planes {
         Resampling::new(self.grid, spacing, 2.0).resample(1, exec, || {
             |index, line: &mut Line<f32>| {
                 line.resize(1, self.grid.width());
-                lanes::map(exec.simd(), self.row(index, 0), &mut line.valid, |value| !value.is_nan());
+                lanes::map(exec.simd(), self.row(index, 0), &mut line.valid, |value| {
+                    !value.is_nan()
+                });
                 line.samples.copy_from_slice(self.row(index, 0));
                 line.fill_left_out(exec.simd(), 0.0);
             }

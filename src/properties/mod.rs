@@ -2,8 +2,9 @@
 //!
 //! They live inside the crate because they force each SIMD level and tiny strips.
 
-mod cases;
-mod machines;
+pub(crate) mod cases;
+pub(crate) mod image;
+pub(crate) mod machines;
 mod mma;
 mod points;
 mod products;
@@ -15,6 +16,6 @@ mod tree;
 
 use proptest::test_runner::{Config, RngSeed};
 
-fn config(cases: u32) -> Config {
+pub(crate) fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

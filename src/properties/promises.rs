@@ -9,26 +9,33 @@ use proptest::prelude::*;
 use super::cases::{Case, cases, uniform};
 use super::machines::everywhere;
 use super::regions::{flood, labels_of};
-use crate::{Channels, Control, Error, Mma, Raster, Sample, Segmentation, Segmenter, Sup, SupTree};
+use crate::{
+    Channels, Control, Error, Mma, Raster, Sample, Segmentation, Segmenter, Subject, Sup, SupTree,
+};
 
-fn methods(min_size: usize) -> [Box<dyn Segmenter>; 3] {
+fn methods(min_size: usize) -> [Box<dyn Segmenter>; 7] {
     let sup = Sup::new().window(2).steps(2).min_size(min_size);
+    let tree = |subject| Box::new(SupTree::new().subject(subject).min_size(min_size));
     [
         Box::new(Mma::new().min_size(min_size)),
         Box::new(sup),
-        Box::new(SupTree::new().min_size(min_size)),
+        tree(Subject::Auto),
+        tree(Subject::Photo),
+        tree(Subject::Blobs),
+        tree(Subject::Membranes),
+        tree(Subject::Graphics),
     ]
 }
 
-fn segment_all(raster: Raster<'_>) -> [Segmentation; 3] {
+fn segment_all(raster: Raster<'_>) -> [Segmentation; 7] {
     methods(4).map(|method| method.segment(&raster).unwrap())
 }
 
-fn labels(raster: Raster<'_>) -> [Vec<u32>; 3] {
+fn labels(raster: Raster<'_>) -> [Vec<u32>; 7] {
     segment_all(raster).map(|regions| regions.as_slice().to_vec())
 }
 
-fn stored_as<A: Sample>(case: &Case, store: impl Fn(u8) -> A) -> [Vec<u32>; 3] {
+fn stored_as<A: Sample>(case: &Case, store: impl Fn(u8) -> A) -> [Vec<u32>; 7] {
     case.with_samples(&case.pixels.mapv(store), labels)
 }
 

@@ -1,6 +1,6 @@
 //! What every hierarchy must keep to, and the region graph against a count of pixel pairs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::{Array3, Array4, Axis};
 use proptest::prelude::*;
@@ -9,7 +9,16 @@ use super::cases::{Case, cases, uniform};
 use super::machines::everywhere;
 use super::regions::{coarse_regions, flood, labels_of, neighbours};
 use crate::exec::Exec;
-use crate::{Hierarchy, Raster, Segmenter, SupTree, regions};
+use crate::{Hierarchy, Raster, Segmenter, Subject, SupTree, regions};
+
+/// Any subject, with or without a size.
+fn methods() -> impl Strategy<Value = SupTree> {
+    let subjects =
+        [Subject::Auto, Subject::Photo, Subject::Blobs, Subject::Membranes, Subject::Graphics];
+    (prop::sample::select(subjects.to_vec()), prop::option::weighted(0.3, 2.0..150.0)).prop_map(
+        |(subject, size)| size.into_iter().fold(SupTree::new().subject(subject), SupTree::size),
+    )
+}
 
 fn sizes(labels: &Array3<u32>) -> BTreeMap<u32, usize> {
     let mut sizes = BTreeMap::new();
@@ -55,8 +64,8 @@ proptest! {
     #![proptest_config(super::config(100))]
 
     #[test]
-    fn cuts_are_exact_connected_and_nested(case in cases(), min_size in prop_oneof![Just(1), 2..60_usize], leaves in prop_oneof![Just(0), 1..400_usize]) {
-        let method = SupTree::new().min_size(min_size).leaves(leaves);
+    fn cuts_are_exact_connected_and_nested(case in cases(), min_size in prop_oneof![Just(1), 2..60_usize], leaves in prop_oneof![Just(0), 1..400_usize], method in methods()) {
+        let method = method.min_size(min_size).leaves(leaves);
         let (regions, _) = everywhere(|| case.with_raster(|raster| {
             (method.segment(&raster).unwrap(), method.hierarchy(&raster).unwrap().border_strength())
         }));
@@ -67,6 +76,17 @@ proptest! {
 
         let over = case.with_raster(|raster| method.hierarchy_over(&coarse_regions(&case), &raster).unwrap());
         check_cuts(&case, &over, min_size)?;
+    }
+
+    #[test]
+    fn objects_are_regions_of_the_default_cut(case in cases(), method in methods(), min_size in 1..30_usize) {
+        let method = method.objects(true);
+        let objects = everywhere(|| case.with_raster(|raster| method.clone().min_size(min_size).segment(&raster).unwrap()));
+        let regions = case.with_raster(|raster| method.hierarchy(&raster).unwrap().cut(Hierarchy::DEFAULT_LEVEL).unwrap());
+        let kept: BTreeSet<u32> = regions.as_slice().iter().zip(objects.as_slice()).filter(|(_, object)| **object != 0).map(|(region, _)| *region).collect();
+        prop_assert_eq!(&regions.filter(|label| kept.contains(&label)), &objects);
+        prop_assert_eq!(objects.count(), kept.len());
+        prop_assert!(sizes(&labels_of(&case, &objects)).iter().all(|(&label, &size)| label == 0 || size >= min_size));
     }
 
     #[test]

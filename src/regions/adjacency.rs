@@ -29,7 +29,8 @@ where
     T: AddAssign + Copy + Send,
 {
     let (lines, height) = (runs.grid.lines(), TASK_PIXELS.div_ceil(runs.grid.width()));
-    let strips = (first_line..lines).step_by(height).map(|start| start..lines.min(start + height)).collect();
+    let strips =
+        (first_line..lines).step_by(height).map(|start| start..lines.min(start + height)).collect();
     let parts = exec
         .sized(2 * runs.grid.pixels())
         .map(strips, |strip| strip_borders(runs, strip, exec, &measure))?;

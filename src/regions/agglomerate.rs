@@ -169,7 +169,8 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
         criterion.costs(&self.graph, &stale[..count], &mut costs);
         for (&index, cost) in stale.iter().zip(costs) {
             // A cost that is no number would never be merged, and a hierarchy must be whole.
-            self.graph.borders[index as usize].total.cost = crate::math::at_most(cost, 1e9).max(-1e9);
+            self.graph.borders[index as usize].total.cost =
+                crate::math::at_most(cost, 1e9).max(-1e9);
         }
     }
 
@@ -198,7 +199,8 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
                     let pair = graph.pair(index_of(*own));
                     let best = cheapest[pair.labels[0] as usize];
                     (pair.labels[1] == label)
-                        & (*own >> 32 <= key(pair_cost(graph, index_of(best)) + self.tolerance, 0) >> 32)
+                        & (*own >> 32
+                            <= key(pair_cost(graph, index_of(best)) + self.tolerance, 0) >> 32)
                 }
             })
             .map(|(_, &key)| key)

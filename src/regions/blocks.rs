@@ -41,7 +41,11 @@ pub(crate) fn stitch<R: Pooled, B: AddAssign + Copy>(
         }));
         let before = whole.graph.nodes.len() as u32 - 1;
         let nodes = merged.graph.nodes.into_iter().skip(1);
-        whole.graph.nodes.extend(nodes.map(|node| Node { leaf: rename(node.leaf), is_open: false, ..node }));
+        whole.graph.nodes.extend(nodes.map(|node| Node {
+            leaf: rename(node.leaf),
+            is_open: false,
+            ..node
+        }));
         whole.graph.borders.extend(merged.graph.borders.into_iter().map(|mut border| {
             border.regions = border.regions.map(|label| label + before);
             (border.total.leaves, border.total.cost) = (border.total.leaves.map(rename), f32::NAN);

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayD;
 
-use super::{UnionFind, Segmentation, absorb_small};
+use super::{Segmentation, UnionFind, absorb_small};
 use crate::control::Control;
 use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;

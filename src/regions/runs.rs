@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ndarray::{ArrayD, ArrayViewMutD};
 
-use super::union_find::UnionFind;
 use super::links::{Links, to_the_left, words};
+use super::union_find::UnionFind;
 use crate::error::Result;
 use crate::exec::lanes::ones;
 use crate::exec::{Exec, dispatch};

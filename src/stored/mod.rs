@@ -33,6 +33,8 @@ impl<'de> Deserialize<'de> for Version {
 
 fn check_version<E: Error>(found: u32, latest: u32) -> Result<u32, E> {
     let allowed = if latest == 1 { "1".to_owned() } else { format!("from 1 to {latest}") };
-    let refusal = || crate::Error::parameter("the stored version", found, format!("{allowed} for this modeseg"));
+    let refusal = || {
+        crate::Error::parameter("the stored version", found, format!("{allowed} for this modeseg"))
+    };
     (1..=latest).contains(&found).then_some(found).ok_or_else(|| E::custom(refusal()))
 }

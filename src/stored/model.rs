@@ -4,7 +4,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Version;
-use crate::tree::{Input, Network, Networks};
+use crate::tree::{CellNetworks, Input, Network, Networks};
 use crate::{Model, Subject};
 
 #[derive(Serialize, Deserialize)]
@@ -12,10 +12,17 @@ use crate::{Model, Subject};
 struct StoredModel {
     version: Version,
     subject: Subject,
-    scale: Option<StoredNetwork>,
-    pixels: Vec<StoredNetwork>,
+    cells: Option<StoredCells>,
     borders: StoredNetwork,
     objects: Option<StoredNetwork>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Cells", deny_unknown_fields)]
+struct StoredCells {
+    sizes: [f32; 2],
+    scale: StoredNetwork,
+    pixels: Vec<StoredNetwork>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,12 +58,15 @@ impl From<StoredNetwork> for Network {
 
 impl Serialize for Model {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Networks { subject, scale, pixels, borders, objects } = &*self.0;
+        let Networks { subject, cells, borders, objects } = &*self.0;
         StoredModel {
             version: Version,
             subject: *subject,
-            scale: scale.as_ref().map(Into::into),
-            pixels: pixels.iter().map(Into::into).collect(),
+            cells: cells.as_ref().map(|CellNetworks { sizes, scale, pixels }| StoredCells {
+                sizes: *sizes,
+                scale: scale.into(),
+                pixels: pixels.iter().map(Into::into).collect(),
+            }),
             borders: borders.into(),
             objects: objects.as_ref().map(Into::into),
         }
@@ -66,11 +76,15 @@ impl Serialize for Model {
 
 impl<'de> Deserialize<'de> for Model {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let StoredModel { subject, scale, pixels, borders, objects, .. } = StoredModel::deserialize(deserializer)?;
+        let StoredModel { subject, cells, borders, objects, .. } =
+            StoredModel::deserialize(deserializer)?;
         Self::new(Networks {
             subject,
-            scale: scale.map(Into::into),
-            pixels: pixels.into_iter().map(Into::into).collect(),
+            cells: cells.map(|StoredCells { sizes, scale, pixels }| CellNetworks {
+                sizes,
+                scale: scale.into(),
+                pixels: pixels.into_iter().map(Into::into).collect(),
+            }),
             borders: borders.into(),
             objects: objects.map(Into::into),
         })

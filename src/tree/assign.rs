@@ -57,12 +57,15 @@ impl<'a> Labelled<'a> {
             row.labels.extend(columns.iter().map(|&column| cells[column as usize]));
             row.means.resize(self.channels * columns.len() + LANES, 0.0);
             let channels = self.channels;
-            lanes::with_channels!(channels, for (x, &label) in row.labels.iter().enumerate() {
-                let means = &self.means[label as usize * channels..][..channels];
-                for (channel, &mean) in means.iter().enumerate() {
-                    row.means[channel * columns.len() + x] = mean;
+            lanes::with_channels!(
+                channels,
+                for (x, &label) in row.labels.iter().enumerate() {
+                    let means = &self.means[label as usize * channels..][..channels];
+                    for (channel, &mean) in means.iter().enumerate() {
+                        row.means[channel * columns.len() + x] = mean;
+                    }
                 }
-            });
+            );
         }
     }
 }
@@ -114,8 +117,9 @@ fn assign_among<S: Simd, const N: usize>(
     let zero = f32x16::splat(simd, 0.0);
     let proposed =
         candidates.each_ref().map(|candidate| &candidate.row.labels[candidate.shift..][..width]);
-    let means =
-        candidates.each_ref().map(|candidate| candidate.row.means.get(candidate.shift..).unwrap_or(&[]));
+    let means = candidates
+        .each_ref()
+        .map(|candidate| candidate.row.means.get(candidate.shift..).unwrap_or(&[]));
     let nearness = candidates.each_ref().map(|candidate| &candidate.nearness[..width]);
 
     for x in (0..width).step_by(16) {

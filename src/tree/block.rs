@@ -82,8 +82,12 @@ impl<'a> Block<'a> {
         };
         self.connect(exec, || {
             |line, labels: &mut Line<u32>| {
-                given.paint_line(self.window.first_line() + line, &mut labels.samples, |label| label);
-                crate::exec::lanes::map(exec.simd(), &labels.samples, &mut labels.valid, |label| label != 0);
+                given.paint_line(self.window.first_line() + line, &mut labels.samples, |label| {
+                    label
+                });
+                crate::exec::lanes::map(exec.simd(), &labels.samples, &mut labels.valid, |label| {
+                    label != 0
+                });
             }
         })
     }
@@ -106,12 +110,12 @@ impl<'a> Block<'a> {
     }
 
     /// The basins at full size. Their borders follow the pixels' colours, given the cells' `levels`.
-    /// Pixels where a `foreground` plane is under a half are cut out of them, as ground.
+    /// Pixels where a `foreground` plane is under its level are cut out of them, as ground.
     pub fn upsample(
         &self,
         basins: &Basins,
         levels: Option<&Planes>,
-        foreground: Option<&Planes>,
+        foreground: Option<(&Planes, f32)>,
         exec: Exec<'_>,
     ) -> Result<Runs> {
         let (simd, window) = (exec.simd(), &self.window);
@@ -126,11 +130,13 @@ impl<'a> Block<'a> {
                 load(window.first_line() + line, &mut pixels);
                 valid.copy_from_slice(&pixels.valid);
                 match window.is_identity() {
-                    true => keys.copy_from_slice(&basins.labels[window.cell_line_of(line) * valid.len()..][..valid.len()]),
+                    true => keys.copy_from_slice(
+                        &basins.labels[window.cell_line_of(line) * valid.len()..][..valid.len()],
+                    ),
                     false => upsampler.label(labelled, line, &pixels, keys),
                 }
-                if let Some(foreground) = foreground {
-                    upsampler.mark_under(foreground, 0.5, line, 0, keys);
+                if let Some((foreground, level)) = foreground {
+                    upsampler.mark_under(foreground, level, line, 0, keys);
                 }
             }
         })
@@ -140,7 +146,8 @@ impl<'a> Block<'a> {
     pub fn means(&self, leaves: &Runs, planes: &Planes, exec: Exec<'_>) -> Vec<f32> {
         let (window, cells, simd) = (&self.window, planes.grid, exec.simd());
         let mut sums = LabelSums::new(simd, leaves.count, planes.channels, cells.width());
-        let centres: Vec<_> = (0..cells.width()).map(|cell| window.axes[2].centre_of(cell)).collect();
+        let centres: Vec<_> =
+            (0..cells.width()).map(|cell| window.axes[2].centre_of(cell)).collect();
         let (mut pixels, mut labels) = (vec![0; leaves.grid.width()], vec![0; cells.width()]);
         for line in 0..cells.lines() {
             let own = window.centre_line_of(line).wrapping_sub(window.first_line());
@@ -149,7 +156,9 @@ impl<'a> Block<'a> {
                 if !window.is_identity() {
                     labels.iter_mut().zip(&centres).for_each(|(label, &x)| *label = pixels[x]);
                 }
-                sums.add(if window.is_identity() { &pixels } else { &labels }, |channel| planes.row(line, channel));
+                sums.add(if window.is_identity() { &pixels } else { &labels }, |channel| {
+                    planes.row(line, channel)
+                });
             }
         }
         let mut means = sums.means();
@@ -220,7 +229,9 @@ impl<'a> Block<'a> {
         let mut pixels = vec![0_u32; nodes.len()];
         for line in 0..lines {
             let (z, y) = picture.position(self.window.first_line() + line);
-            let ends = |at: usize, extent: usize| f32::from(u8::from(at == 0) + u8::from(at + 1 == extent));
+            let ends = |at: usize, extent: usize| {
+                f32::from(u8::from(at == 0) + u8::from(at + 1 == extent))
+            };
             let rim = faces[0] * ends(z, picture.depth()) + faces[1] * ends(y, picture.height());
             let is_own = line >= self.overlap[0];
             let is_open = !is_own || line >= lines - self.overlap[1];
@@ -230,10 +241,14 @@ impl<'a> Block<'a> {
                 if is_open || sides > 0 || rim > 0.0 {
                     let node = &mut nodes[leaf as usize];
                     node.is_open |= is_open;
-                    node.rim += f32::from(is_own) * (rim * run.len() as f32 + faces[2] * f32::from(sides));
+                    node.rim +=
+                        f32::from(is_own) * (rim * run.len() as f32 + faces[2] * f32::from(sides));
                 }
             });
         }
-        nodes.iter_mut().zip(pixels).for_each(|(node, pixels)| node.size = pixels as f32 * self.window.pixel_size());
+        nodes
+            .iter_mut()
+            .zip(pixels)
+            .for_each(|(node, pixels)| node.size = pixels as f32 * self.window.pixel_size());
     }
 }

@@ -28,6 +28,10 @@ pub(super) trait Describer: Sync {
     /// The border feature `size` of two typical regions.
     const USUAL_SIZE: f32;
 
+    /// Slopes on border features that a fit adds to what it has learnt. A logit says how likely a merge is
+    /// to be wrong, and these how much it would matter.
+    const PRIOR: &[(&str, f32)] = &[];
+
     /// The side of a cell of the working image, in pixels, or none to work on the pixels.
     fn cell_side(&self) -> Option<f64>;
 
@@ -87,7 +91,8 @@ impl<'a> Plan<'a> {
         };
         let whole = cell_side.map_or_else(|| Resampling::identity(grid, spacing), resampled);
         let bound = max_size.map(|size| {
-            let fits = |side: &usize| side.saturating_pow(picture.dimensions() as u32) as f64 <= size;
+            let fits =
+                |side: &usize| side.saturating_pow(picture.dimensions() as u32) as f64 <= size;
             let side = (1..).take_while(fits).last().unwrap_or(1);
             // Upsampling may widen a box by a cell.
             whole.axes.each_ref().map(|axis| match whole.is_identity() {
@@ -95,7 +100,12 @@ impl<'a> Plan<'a> {
                 false => (((side - 1) as f64 / axis.factor) as usize).max(2) - 1,
             })
         });
-        Self { picture, whole, leaves: given.map_or(Leaves::Found(bound), Leaves::Given), block_cells }
+        Self {
+            picture,
+            whole,
+            leaves: given.map_or(Leaves::Found(bound), Leaves::Given),
+            block_cells,
+        }
     }
 
     pub fn blocks(&self, halo: usize) -> Vec<Block<'a>> {
@@ -183,7 +193,7 @@ const SIZE_LEEWAY: f32 = 2.0;
 const LOGIT_SCALE: f32 = 3.0;
 const USUAL_LOGIT: f32 = -3.0;
 /// Regions of the mean size stop merging at about this share of it as their mass.
-const MASS_SHARE: f32 = 0.45;
+const MASS_SHARE: f32 = 0.25;
 
 impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {
     fn costs(&mut self, graph: &GraphOf<D>, borders: &[u32], costs: &mut Vec<f32>) {
@@ -195,11 +205,10 @@ impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {
         );
         // Ward's criterion, with the model in place of a distance.
         let Some(mean_size) = self.mean_size else { return };
-        #[allow(non_snake_case)]
-        let [LEEWAY, SCALE, USUAL, SHARE] = [("LEEWAY", SIZE_LEEWAY), ("LSCALE", LOGIT_SCALE), ("LUSUAL", USUAL_LOGIT), ("MSHARE", MASS_SHARE)].map(|(n, d)| super::fit::knob(n, d));
         for (cost, &border) in costs.iter_mut().zip(borders) {
-            let unlikeness = 2.0 * logistic((*cost - USUAL) / SCALE) - 1.0;
-            *cost = LEEWAY * unlikeness + ln(graph.pair(border).mass() / (SHARE * mean_size));
+            let unlikeness = 2.0 * logistic((*cost - USUAL_LOGIT) / LOGIT_SCALE) - 1.0;
+            *cost =
+                SIZE_LEEWAY * unlikeness + ln(graph.pair(border).mass() / (MASS_SHARE * mean_size));
         }
     }
 }

@@ -118,7 +118,8 @@ impl Describer for Graphics {
     }
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
-        let leaves = block.leaves_or(exec.part(0.4), |sides| flat_zones(block, sides, exec.part(0.4)))?;
+        let leaves =
+            block.leaves_or(exec.part(0.4), |sides| flat_zones(block, sides, exec.part(0.4)))?;
         let colors = mean_colors(block, &leaves, exec.part(0.3))?;
         let regions = colors.iter().map(|&color| Region { color, ..Region::default() });
         let mut graph = block.graph(&leaves, regions, None, exec.part(0.3), |_, _| Border(0.0))?;

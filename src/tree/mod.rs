@@ -11,6 +11,8 @@ mod ground;
 mod model;
 mod network;
 mod photo;
+#[cfg(test)]
+mod properties;
 mod run;
 mod survey;
 mod upsample;
@@ -21,7 +23,7 @@ use ndarray::ArrayViewMutD;
 pub use self::fit::Example;
 pub use self::model::Model;
 #[cfg(feature = "serde")]
-pub(crate) use self::model::Networks;
+pub(crate) use self::model::{CellNetworks, Networks};
 #[cfg(feature = "serde")]
 pub(crate) use self::network::{Input, Network};
 use self::run::Extent;
@@ -70,7 +72,15 @@ impl SupTree {
     /// The defaults: the subject is chosen from the picture, and so is the number of regions.
     pub fn new() -> Self {
         let (size, regions, model) = (None, None, None);
-        Self { min_size: 1, leaves: 1, subject: Subject::Auto, size, regions, objects: false, model }
+        Self {
+            min_size: 1,
+            leaves: 1,
+            subject: Subject::Auto,
+            size,
+            regions,
+            objects: false,
+            model,
+        }
     }
 
     /// Says what the picture shows.
@@ -129,7 +139,9 @@ impl SupTree {
     /// # Errors
     /// Also [`Error::Cancelled`].
     pub fn hierarchy_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Hierarchy> {
-        Exec::run(control, |exec| Ok(self.grow(raster, None, Extent::Whole, exec)?.hierarchy(self.min_size)))
+        Exec::run(control, |exec| {
+            Ok(self.grow(raster, None, Extent::Whole, exec)?.hierarchy(self.min_size))
+        })
     }
 
     /// A hierarchy whose leaves are the regions of `start`, which any method may have made.
@@ -162,7 +174,9 @@ impl SupTree {
     ) -> Result<Hierarchy> {
         Exec::run(control, |exec| {
             let leaves = start.runs_over(raster, exec.part(0.1))?;
-            Ok(self.grow(raster, Some(&leaves), Extent::Whole, exec.part(0.9))?.hierarchy(self.min_size))
+            Ok(self
+                .grow(raster, Some(&leaves), Extent::Whole, exec.part(0.9))?
+                .hierarchy(self.min_size))
         })
     }
 
@@ -177,7 +191,11 @@ impl SupTree {
             return Err(Error::parameter("the subject", self.subject, allowed));
         }
         if self.objects && !model.has_objects() {
-            return Err(Error::parameter("the model", "one of regions", "fitted to objects to find them"));
+            return Err(Error::parameter(
+                "the model",
+                "one of regions",
+                "fitted to objects to find them",
+            ));
         }
         Ok(())
     }
@@ -210,12 +228,14 @@ impl Segmenter for SupTree {
     ) -> Result<Summary> {
         check_shape("the labels", labels.shape(), raster.shape())?;
         let extent = match self {
-            Self { objects: true, .. } => Extent::Objects,
-            Self { regions: None, min_size: ..=1, .. } => Extent::DefaultCut,
+            Self { objects: true, .. } | Self { regions: None, min_size: ..=1, .. } => {
+                Extent::DefaultCut
+            }
             _ => Extent::Whole,
         };
         Exec::run(control, |exec| {
-            let (grown, exec) = (self.grow(raster, None, extent, exec.part(0.95))?, exec.part(0.05));
+            let (grown, exec) =
+                (self.grow(raster, None, extent, exec.part(0.95))?, exec.part(0.05));
             match self.objects {
                 true => grown.write_objects(self.min_size, labels, exec),
                 false => grown.hierarchy(self.min_size).write_cut(self.regions, labels, exec),

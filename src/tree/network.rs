@@ -43,11 +43,19 @@ impl Network {
         for (found, expected) in counts {
             crate::error::check_shape("a list of the model's weights", &[found], &[expected])?;
         }
-        crate::error::check_shape("a list of the model's outputs", &[self.outputs.len()], &[outputs])?;
+        crate::error::check_shape(
+            "a list of the model's outputs",
+            &[self.outputs.len()],
+            &[outputs],
+        )?;
         for Input { name, range: [low, high], .. } in &self.inputs {
             if !features.iter().any(|feature| feature.name == *name) {
                 let allowed = "one that this version of modeseg has in that part of a model";
-                return Err(Error::parameter("a feature of the model", format!("{name:?}"), allowed));
+                return Err(Error::parameter(
+                    "a feature of the model",
+                    format!("{name:?}"),
+                    allowed,
+                ));
             }
             crate::error::check_between("the end of a feature's range", *high, *low, LARGEST)?;
         }
@@ -121,7 +129,8 @@ impl<const OUTPUTS: usize> Evaluator<OUTPUTS> {
         clamped.resize(self.inputs.len(), [0.0; LANES]);
         for (clamped, &(row, [low, high])) in clamped.iter_mut().zip(&self.inputs) {
             // Comparing, unlike `max`, treats NaN alike on every machine.
-            let (values, low) = (f32x16::load_array_ref(simd, &rows[row]), f32x16::splat(simd, low));
+            let (values, low) =
+                (f32x16::load_array_ref(simd, &rows[row]), f32x16::splat(simd, low));
             values.simd_gt(low).select(values, low).min(high).store_array(clamped);
         }
         let mut outputs = [[0.0; LANES]; OUTPUTS];

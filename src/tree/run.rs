@@ -3,10 +3,10 @@
 use ndarray::ArrayViewMutD;
 
 use super::block::BLOCK_CELLS;
-use super::cells::{Cells, ScaleSpace};
+use super::cells::{Cells, ScaleSpace, typical_diameter};
 use super::engine::{Describer, FittedCost, Plan, Scorer, ball};
 use super::graphics::Graphics;
-use super::model::Networks;
+use super::model::{CellNetworks, Networks};
 use super::photo::Photo;
 use super::survey::{Picture, Steps};
 use super::{Model, SupTree};
@@ -20,16 +20,15 @@ use crate::subject::Subject;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Extent {
     DefaultCut,
-    /// The same, and the ground is found.
-    Objects,
     Whole,
 }
 
 pub(super) struct Grown {
     leaves: Runs,
     merges: Vec<Merge>,
-    /// A leaf of each region that is ground.
+    /// At the default cut, a leaf of each region that is ground, and the size of each other in pixels.
     ground: Vec<u32>,
+    sizes: Vec<f64>,
     summary: Summary,
 }
 
@@ -38,10 +37,18 @@ impl Grown {
         Hierarchy::new(self.leaves, self.merges, self.summary).with_min_size(min_size)
     }
 
-    pub fn write_objects(self, min_size: usize, labels: ArrayViewMutD<'_, u32>, exec: Exec<'_>) -> Result<Summary> {
+    pub fn write_objects(
+        self,
+        min_size: usize,
+        labels: ArrayViewMutD<'_, u32>,
+        exec: Exec<'_>,
+    ) -> Result<Summary> {
         let (regions, count) = regions_after(&self.leaves, &self.merges);
         let mut sizes = vec![0; count as usize + 1];
-        regions.iter().zip(self.leaves.sizes()).for_each(|(&region, size)| sizes[region as usize] += size as usize);
+        regions
+            .iter()
+            .zip(self.leaves.sizes())
+            .for_each(|(&region, size)| sizes[region as usize] += size as usize);
         self.ground.iter().chain([&0]).for_each(|&leaf| sizes[regions[leaf as usize] as usize] = 0);
         let mut objects = 0;
         let number = |size: &usize| {
@@ -66,35 +73,44 @@ struct Request<'a> {
 }
 
 impl SupTree {
-    pub(super) fn grow(&self, raster: &Raster<'_>, given: Option<&Runs>, extent: Extent, exec: Exec<'_>) -> Result<Grown> {
+    pub(super) fn grow(
+        &self,
+        raster: &Raster<'_>,
+        given: Option<&Runs>,
+        extent: Extent,
+        exec: Exec<'_>,
+    ) -> Result<Grown> {
         self.check()?;
         let picture = &Picture::survey(raster, exec.part(0.03))?;
         let (subject, steps) = self.choose_subject(picture, exec.part(0.0))?;
         let networks = &*self.model.as_ref().unwrap_or_else(|| Model::built_in(subject)).0;
 
         // With some leaves to spare, the specks and slivers among them are merged away.
-        let leaves = self.regions.map_or(0, |count| count.saturating_add(count / 8)).max(self.leaves);
+        let leaves =
+            self.regions.map_or(0, |count| count.saturating_add(count / 8)).max(self.leaves);
         let pixel = picture.spacing().iter().product::<f64>();
-        let mean_size = self.size.filter(|_| networks.scale.is_none()).map(|size| ball(size, picture.dimensions()) / pixel);
+        let mean_size = self
+            .size
+            .filter(|_| networks.cells.is_none())
+            .map(|size| ball(size, picture.dimensions()) / pixel);
         let max_leaf = match given {
-            Some(given) => Some(GIVEN_LEAF_SHARE * raster.grid.pixels() as f64 / f64::from(given.count.max(1))),
+            Some(given) => {
+                Some(GIVEN_LEAF_SHARE * raster.grid.pixels() as f64 / f64::from(given.count.max(1)))
+            }
             None if leaves > 1 => Some(picture.count_valid(exec.part(0.0))? as f64 / leaves as f64),
             None => None,
         };
         let max_leaf = max_leaf.into_iter().chain(mean_size).reduce(f64::min);
         let request = Request { picture, networks, given, extent, max_leaf, mean_size };
 
-        let (mut size, exec) = (self.size, exec.part(0.97));
-        let mut grown = match (&networks.scale, subject) {
-            (Some(network), _) => {
-                let scales = ScaleSpace::measure(picture, 1.0, exec.part(0.1))?;
-                let found = scales.choose(network, self.size, exec.simd());
-                size = Some(found.size);
-                request.grow(&Cells::new(subject, &scales, found, &networks.pixels), exec.part(0.9))
+        let (size, exec) = (self.size, exec.part(0.97));
+        let (mut grown, size) = match (&networks.cells, subject) {
+            (Some(cells), _) => request.grow_cells(cells, size, exec)?,
+            (None, Subject::Graphics) => {
+                (request.grow(&Graphics::new(picture, steps), exec)?, size)
             }
-            (None, Subject::Graphics) => request.grow(&Graphics::new(picture, steps), exec),
-            (None, _) => request.grow(&Photo::new(picture, self.size), exec),
-        }?;
+            (None, _) => (request.grow(&Photo::new(picture, size), exec)?, size),
+        };
         grown.summary = grown.summary.with_subject(subject, size);
         Ok(grown)
     }
@@ -120,26 +136,74 @@ impl SupTree {
 /// for leaves this many times their mean size.
 const GIVEN_LEAF_SHARE: f64 = 5.0;
 
+/// If the objects that are found differ from the size that was assumed by more than this factor, the
+/// work is repeated at their size, at most this often.
+const SIZE_TOLERANCE: f64 = 1.25;
+const RETRIES: usize = 2;
+
 impl Request<'_> {
+    /// Also returns the size that was worked at.
+    fn grow_cells(
+        &self,
+        networks: &CellNetworks,
+        size: Option<f64>,
+        exec: Exec<'_>,
+    ) -> Result<(Grown, Option<f64>)> {
+        let scales = ScaleSpace::measure(self.picture, 1.0, exec.part(0.05))?;
+        let mut found = scales.choose(&networks.scale, size, exec.simd());
+        let known = |size: f64| size.clamp(networks.sizes[0].into(), networks.sizes[1].into());
+        found.size = size.unwrap_or(known(found.size));
+        let (mut retries, mut exec) = (if size.is_none() { RETRIES } else { 0 }, exec.part(0.9));
+        loop {
+            let describer = Cells::new(self.networks.subject, &scales, found, &networks.pixels);
+            let mut grown = self.grow(&describer, exec)?;
+            let measured =
+                typical_diameter(std::mem::take(&mut grown.sizes), self.picture.dimensions())
+                    .map(known);
+            match measured.filter(|size| {
+                retries > 0 && (size / found.size).max(found.size / size) > SIZE_TOLERANCE
+            }) {
+                Some(size) => (found.size, retries, exec) = (size, retries - 1, exec.part(0.04)),
+                None => return Ok((grown, Some(found.size))),
+            }
+        }
+    }
+
     fn grow<D: Describer>(&self, describer: &D, exec: Exec<'_>) -> Result<Grown> {
-        let plan = Plan::new(self.picture, describer.cell_side(), self.given, self.max_leaf, BLOCK_CELLS);
+        let plan =
+            Plan::new(self.picture, describer.cell_side(), self.given, self.max_leaf, BLOCK_CELLS);
         let scorer = &Scorer::new(&self.networks.borders, describer.border_names(), exec.simd());
         let mean_size = self.mean_size.map(|pixels| pixels as f32 * plan.whole.pixel_size());
         let cost = || FittedCost { describer, scorer, mean_size };
 
-        let (leaves, mut merged) =
-            plan.run(describer, exec.part(0.9), |merged, exec| merged.merge_up_to(0.0, &mut cost(), exec))?;
+        let (leaves, mut merged) = plan.run(describer, exec.part(0.9), |merged, exec| {
+            merged.merge_up_to(0.0, &mut cost(), exec)
+        })?;
         merged.merge_up_to(0.0, &mut cost(), exec.part(0.05))?;
-        let mut ground = Vec::new();
-        match (self.extent, &self.networks.objects) {
-            (Extent::Whole, _) => merged.merge_up_to(f32::MAX, &mut cost(), exec.part(0.05))?,
-            (Extent::Objects, Some(network)) => {
-                let logits = Scorer::new(network, describer.region_names(), exec.simd()).objects(describer, &merged.graph);
-                let nodes = merged.graph.nodes.iter().zip(logits);
-                ground.extend(nodes.filter(|&(_, logit)| logit < 0.0).map(|(node, _)| node.leaf));
+        let objects = self
+            .networks
+            .objects
+            .as_ref()
+            .map(|network| Scorer::new(network, describer.region_names(), exec.simd()));
+        let logits = objects.map(|scorer| scorer.objects(describer, &merged.graph));
+        let (mut ground, mut sizes) = (Vec::new(), Vec::new());
+        let unit =
+            self.picture.spacing().iter().product::<f64>() / f64::from(plan.whole.pixel_size());
+        for (label, node) in merged.graph.nodes.iter().enumerate().skip(1) {
+            match logits.as_ref().is_some_and(|logits| logits[label] < 0.0) {
+                true => ground.push(node.leaf),
+                false => sizes.push(f64::from(node.size) * unit),
             }
-            _ => {}
         }
-        Ok(Grown { leaves, merges: merged.merges, ground, summary: Summary::new(0, self.picture.ranges) })
+        if self.extent == Extent::Whole {
+            merged.merge_up_to(f32::MAX, &mut cost(), exec.part(0.05))?;
+        }
+        Ok(Grown {
+            leaves,
+            merges: merged.merges,
+            ground,
+            sizes,
+            summary: Summary::new(0, self.picture.ranges),
+        })
     }
 }

@@ -23,20 +23,30 @@ pub(super) struct Upsampler<'a> {
 impl<'a> Upsampler<'a> {
     pub fn new(window: &'a Resampling, simd: Level) -> Self {
         let pixels = 0..window.pixels().width();
-        let sides = (0..2).flat_map(|side| pixels.clone().map(move |x| window.axes[2].around(x)[side]));
+        let sides =
+            (0..2).flat_map(|side| pixels.clone().map(move |x| window.axes[2].around(x)[side]));
         let (columns, nearness) = sides.map(|(cell, weight)| (cell as u32, weight)).unzip();
         Self { window, simd, columns, nearness, rows: Vec::new(), blend: Vec::new() }
     }
 
     /// Gives each pixel the basin of one of the cells around it. The cells vote by their nearness,
     /// which keeps weak borders smooth, and the pixel's colour decides along strong ones.
-    pub fn label(&mut self, basins: &Labelled<'_>, line: usize, levels: &Line<f32>, labels: &mut [u32]) {
+    pub fn label(
+        &mut self,
+        basins: &Labelled<'_>,
+        line: usize,
+        levels: &Line<f32>,
+        labels: &mut [u32],
+    ) {
         let (lines, weights): (Vec<_>, Vec<_>) = self.window.lines_around(line).unzip();
         basins.gather(&lines, &self.columns, &mut self.rows);
         let mut candidates = Vec::with_capacity(8);
         for (row, weight) in self.rows.iter().zip(weights) {
-            candidates.extend([0, labels.len()].map(|shift| {
-                Candidate { row, shift, votes: VOTES * weight, nearness: &self.nearness[shift..] }
+            candidates.extend([0, labels.len()].map(|shift| Candidate {
+                row,
+                shift,
+                votes: VOTES * weight,
+                nearness: &self.nearness[shift..],
             }));
         }
         let colors: Vec<_> = levels.planes().take(basins.channels()).collect();
@@ -45,7 +55,14 @@ impl<'a> Upsampler<'a> {
     }
 
     /// Gives `label` to the pixels where a plane, interpolated linearly, is under `level`.
-    pub fn mark_under(&mut self, plane: &Planes, level: f32, line: usize, label: u32, labels: &mut [u32]) {
+    pub fn mark_under(
+        &mut self,
+        plane: &Planes,
+        level: f32,
+        line: usize,
+        label: u32,
+        labels: &mut [u32],
+    ) {
         self.blend.clear();
         self.blend.resize(plane.grid.width(), 0.0);
         for (line, weight) in self.window.lines_around(line) {
@@ -53,7 +70,9 @@ impl<'a> Upsampler<'a> {
             dispatch!(self.simd, _ => sums.for_each(|(sum, value)| *sum += weight * value));
         }
         let (left, right) = self.columns.split_at(labels.len());
-        for (((own, &left), &right), weight) in labels.iter_mut().zip(left).zip(right).zip(&self.nearness) {
+        for (((own, &left), &right), weight) in
+            labels.iter_mut().zip(left).zip(right).zip(&self.nearness)
+        {
             let (left, right) = (self.blend[left as usize], self.blend[right as usize]);
             *own = if right + weight * (left - right) < level { label } else { *own };
         }

@@ -54,7 +54,8 @@ impl Basins {
             [grid.depth() - z, grid.height() - y, grid.width() - cell as usize % grid.width()]
         };
         let origins: Vec<_> = self.minima.iter().map(origin).collect();
-        let mut pieces: Vec<[u32; 8]> = (0..=self.count()).map(|basin| [basin, 0, 0, 0, 0, 0, 0, 0]).collect();
+        let mut pieces: Vec<[u32; 8]> =
+            (0..=self.count()).map(|basin| [basin, 0, 0, 0, 0, 0, 0, 0]).collect();
         for (line, labels) in self.labels.chunks_exact_mut(grid.width()).enumerate() {
             let (z, y) = grid.position(line);
             for (x, label) in labels.iter_mut().enumerate() {

@@ -17,7 +17,8 @@ pub fn run(args: &FitArgs) -> Result<ExitCode, Failure> {
     plan::check_fit(args)?;
     let open = |path: &PathBuf| {
         let mask = args.raster.mask.as_ref().map(|mask| plan::path_for(mask, path));
-        input::open(path, mask.as_deref(), &args.raster).map_err(|error| input::failure(path, error))
+        input::open(path, mask.as_deref(), &args.raster)
+            .map_err(|error| input::failure(path, error))
     };
     let images = args.inputs.iter().map(open).collect::<Result<Vec<_>, _>>()?;
     let examples = args.inputs.iter().zip(&images).map(|(path, image)| {

@@ -53,7 +53,9 @@ pub fn describe<'a>(mut raster: Raster<'a>, args: &RasterArgs) -> modeseg::Resul
 /// The failure of the work on `input`, which names it once.
 pub fn failure(input: &Path, error: Error) -> Failure {
     match error {
-        Error::File { ref cause, .. } if matches!(cause.downcast_ref(), Some(Error::TooLarge { .. })) => {
+        Error::File { ref cause, .. }
+            if matches!(cause.downcast_ref(), Some(Error::TooLarge { .. })) =>
+        {
             Failure::Work(format!("{error} (see --max-pixels)"))
         }
         Error::File { ref path, .. } if path == input => error.into(),

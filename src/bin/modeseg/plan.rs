@@ -52,10 +52,7 @@ pub fn check_writable(path: &Path, force: bool) -> Result<(), Failure> {
 pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
     let patterns = patterns(args)?;
     let outputs = |input| {
-        patterns
-            .iter()
-            .map(|&(product, pattern)| (product, path_for(pattern, input)))
-            .collect()
+        patterns.iter().map(|&(product, pattern)| (product, path_for(pattern, input))).collect()
     };
     let jobs: Vec<Job<'_>> =
         args.inputs.iter().map(|input| Job { input, outputs: outputs(input) }).collect();

@@ -10,8 +10,8 @@ use modeseg::ndarray::ArrayD;
 use modeseg::{Error, metrics};
 use serde_json::Value;
 
-use crate::{Failure, input};
 use crate::args::ScoreArgs;
+use crate::{Failure, input};
 
 /// A score's printed name, its key in JSON, and its value.
 type Figure = (&'static str, &'static str, f64);

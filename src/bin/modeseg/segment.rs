@@ -12,11 +12,11 @@ use modeseg::sup::{CLASS_RADIUS, classify_with};
 use modeseg::{Channels, Error, Raster, Segmentation};
 use serde_json::{Value, json};
 
-use crate::{Failure, input};
 use crate::args::{SegmentArgs, Style};
 use crate::method::Method;
 use crate::plan::{self, Job, Product};
 use crate::progress::with_bar;
+use crate::{Failure, input};
 
 pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     let method = Method::new(&args.method)?;
@@ -26,7 +26,8 @@ pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     let mut status = ExitCode::SUCCESS;
     for job in &jobs {
         let outcome = job.check_outputs(args.outputs.force).and_then(|()| {
-            let report = segment(job, &method, args).map_err(|error| input::failure(job.input, error))?;
+            let report =
+                segment(job, &method, args).map_err(|error| input::failure(job.input, error))?;
             Ok(writeln!(std::io::stdout(), "{report}")?)
         });
         if let Err(failure) = outcome {

@@ -13,13 +13,13 @@ use ndarray::{ArrayRef1, ArrayRef2};
 use self::cloud::{Cloud, LARGEST};
 pub use self::clusters::Clusters;
 pub use self::pairs::PairDistances;
-use crate::random::Random;
 use self::run::{Grouping, Run};
 use super::Temperature;
 use super::kernel::{Distance, Exponential, Kernel, L2, Real};
 use crate::control::Control;
 use crate::error::{Error, Result, check_between, check_shape};
 use crate::exec::Exec;
+use crate::random::Random;
 
 /// The self-updating process on the rows of a table (Chen and Shiu's equations 1 and 2).
 ///

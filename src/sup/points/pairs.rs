@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::cloud::Cloud;
-use crate::random::Random;
 use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;
+use crate::random::Random;
 use crate::sup::kernel::{Distance, length};
 
 const SAMPLED_PAIRS: usize = 1 << 21;

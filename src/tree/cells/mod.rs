@@ -11,8 +11,10 @@ mod signal;
 
 use std::ops::AddAssign;
 
-pub(super) use self::pixels::{CONTACT, DEPTH, OBJECT, OUTPUTS, PixelCues, PixelFeatures, Predictions};
-pub(super) use self::scale::{Hypothesis, ScaleSpace};
+pub(super) use self::pixels::{
+    CONTACT, DEPTH, OBJECT, OUTPUTS, PixelCues, PixelFeatures, Predictions,
+};
+pub(super) use self::scale::{Hypothesis, ScaleSpace, typical_diameter};
 use self::shape::Moments;
 pub(super) use self::signal::Signal;
 use super::block::Block;
@@ -32,6 +34,11 @@ const BLOB_DIAMETER: f64 = 13.0;
 const MEMBRANE_DIAMETER: f64 = 26.0;
 /// Smaller regions are not enlarged further.
 const MIN_CELL_SIDE: f64 = 0.5;
+/// Between these multiples of the usual size, a region's features fade out. The ground is then the same
+/// to a model in a frame of any size.
+const VAST: [f32; 2] = [6.0, 16.0];
+/// A cell is foreground from this prediction on. The doubtful ones are left to the merging.
+const FOREGROUND: f32 = 0.45;
 
 #[derive(Default)]
 pub(super) struct Cells<'a> {
@@ -62,7 +69,10 @@ pub(super) struct Border([f32; MEANS]);
 impl Pooled for Region {
     #[inline(always)]
     fn pool(&mut self, other: &Self, share: f32) {
-        self.means.iter_mut().zip(other.means).for_each(|(ours, theirs)| *ours += share * (theirs - *ours));
+        self.means
+            .iter_mut()
+            .zip(other.means)
+            .for_each(|(ours, theirs)| *ours += share * (theirs - *ours));
         self.moments.pool(&other.moments, share);
     }
 }
@@ -76,8 +86,13 @@ impl AddAssign for Border {
 
 impl<'a> Cells<'a> {
     /// For regions that the `signal` shows, about `size` pixels across.
-    pub fn new(subject: Subject, scales: &ScaleSpace<'_>, found: Hypothesis, stages: &'a [Network]) -> Self {
-        let diameter = if subject == Subject::Blobs { super::fit::knob("DIAM", BLOB_DIAMETER as f32) } else { super::fit::knob("DIAM", MEMBRANE_DIAMETER as f32) } as f64;
+    pub fn new(
+        subject: Subject,
+        scales: &ScaleSpace<'_>,
+        found: Hypothesis,
+        stages: &'a [Network],
+    ) -> Self {
+        let diameter = if subject == Subject::Blobs { BLOB_DIAMETER } else { MEMBRANE_DIAMETER };
         let (picture, cell_side) = (scales.picture, (found.size / diameter).max(MIN_CELL_SIDE));
         Self {
             signal: scales.signal_for(found, cell_side),
@@ -88,27 +103,47 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// What one region is like. `name` says which.
+    /// What one region's shape is like. `name` says which.
     #[inline(always)]
     fn shape_features(&self, name: &str, node: &Node<Region>, sink: &mut impl Sink<f32>) {
-        let (outline, per_axis) = (node.perimeter + node.rim, if self.is_volume { 1.0 / 3.0 } else { 0.5 });
-        let shape = node.region.moments.against_ellipse(node.size, outline, self.is_volume);
-        sink.put([name, "size"], Curve::Log(per_axis), at_most(node.size / self.usual_size, 100.0));
-        sink.put([name, "roughness"], Curve::Log(per_axis), at_most(shape.roughness, 1e3));
-        sink.put([name, "elongation"], Curve::Log(per_axis), shape.elongation);
-        sink.put([name, "hollowness"], Curve::Root, at_most(shape.hollowness, 4.0));
-        sink.put([name, "rim"], Curve::Plain, node.rim / outline);
+        let (outline, per_axis) =
+            (node.perimeter + node.rim, if self.is_volume { 1.0 / 3.0 } else { 0.5 });
+        let (shape, detail) = (
+            node.region.moments.against_ellipse(node.size, outline, self.is_volume),
+            self.detail(node),
+        );
+        let faded = |ratio: f32| 1.0 + detail * (at_most(ratio, 50.0) - 1.0);
+        sink.put(
+            [name, "size"],
+            Curve::Log(per_axis),
+            at_most(node.size / self.usual_size, VAST[1]),
+        );
+        sink.put([name, "roughness"], Curve::Log(per_axis), faded(shape.roughness));
+        sink.put([name, "elongation"], Curve::Log(per_axis), faded(shape.elongation));
+        sink.put([name, "hollowness"], Curve::Root, detail * at_most(shape.hollowness, 4.0));
+        sink.put([name, "rim"], Curve::Plain, detail * node.rim / outline);
+    }
+
+    /// 1 for a region like the others, and 0 for a vast one.
+    #[inline(always)]
+    fn detail(&self, node: &Node<Region>) -> f32 {
+        ((VAST[1] - node.size / self.usual_size) * (1.0 / (VAST[1] - VAST[0]))).clamp(0.0, 1.0)
     }
 
     #[inline(always)]
-    fn content_features(name: &str, means: &[f32; MEANS], sink: &mut impl Sink<f32>) {
+    fn content_features(name: &str, means: &[f32; MEANS], detail: f32, sink: &mut impl Sink<f32>) {
+        let variance =
+            |mean: usize, square: usize| detail * (means[square] - means[mean] * means[mean]);
         sink.put([name, "object"], Curve::Plain, means[OBJECT]);
         sink.put([name, "depth"], Curve::Plain, means[DEPTH]);
-        sink.put([name, "contact"], Curve::Plain, means[CONTACT]);
-        sink.put([name, "brightness"], Curve::Plain, means[BRIGHTNESS]);
-        sink.put([name, "depth spread"], Curve::Root, means[SQUARED_DEPTH] - means[DEPTH] * means[DEPTH]);
-        let variance = means[SQUARED_BRIGHTNESS] - means[BRIGHTNESS] * means[BRIGHTNESS];
-        sink.put([name, "brightness spread"], Curve::Root, variance);
+        sink.put([name, "contact"], Curve::Plain, detail * means[CONTACT]);
+        sink.put([name, "brightness"], Curve::Plain, detail * means[BRIGHTNESS]);
+        sink.put([name, "depth spread"], Curve::Root, variance(DEPTH, SQUARED_DEPTH));
+        sink.put(
+            [name, "brightness spread"],
+            Curve::Root,
+            variance(BRIGHTNESS, SQUARED_BRIGHTNESS),
+        );
     }
 }
 
@@ -144,14 +179,18 @@ impl Describer for Cells<'_> {
             let heights = Planes::build(layout, 1, 1, exec.part(0.02), || {
                 |line, output: &mut RowsMut<'_>| {
                     let cues = predicted.row(line, CONTACT).iter().zip(predicted.row(line, DEPTH));
-                    output.row(0).iter_mut().zip(cues).for_each(|(height, (contact, depth))| *height = 0.5 * contact - depth);
+                    output
+                        .row(0)
+                        .iter_mut()
+                        .zip(cues)
+                        .for_each(|(height, (contact, depth))| *height = contact - depth);
                 }
             })?;
             let mut basins = Basins::of(&heights, exec.part(0.03))?;
             if let Some(sides) = bound {
                 basins.bound(heights.grid, sides);
             }
-            block.upsample(&basins, None, Some(&predicted), exec.part(0.05))
+            block.upsample(&basins, None, Some((&predicted, FOREGROUND)), exec.part(0.05))
         })?;
 
         let means = block.means(&leaves, &measured, exec);
@@ -163,7 +202,9 @@ impl Describer for Cells<'_> {
             exec.part(0.08),
             #[inline(always)]
             |[here, there], length| {
-                Border(std::array::from_fn(|cue| 0.5 * length * (measured.value(here, cue) + measured.value(there, cue))))
+                Border(std::array::from_fn(|cue| {
+                    0.5 * length * (measured.value(here, cue) + measured.value(there, cue))
+                }))
             },
         )?;
         Ok((leaves, graph))
@@ -179,22 +220,25 @@ impl Describer for Cells<'_> {
         self.shape_features("", smaller, sink);
         self.shape_features("union ", &union, sink);
         let along = edge.sums.0.map(|sum| sum / edge.length);
-        Self::content_features("larger ", &larger.region.means, sink);
-        Self::content_features("", &smaller.region.means, sink);
-        Self::content_features("border ", &along, sink);
+        Self::content_features("larger ", &larger.region.means, self.detail(larger), sink);
+        Self::content_features("", &smaller.region.means, self.detail(smaller), sink);
+        Self::content_features("border ", &along, 1.0, sink);
 
         let [a, b] = [larger, smaller].map(|node| node.region.means[BRIGHTNESS]);
         let per_brightness = 1.0 / (a.abs() + b.abs() + 0.2);
         sink.plain("brightness step", (a - b).abs() * per_brightness);
         sink.plain("brightness dip", (at_most(a, b) - along[BRIGHTNESS]) * per_brightness);
         sink.plain("share of outline", edge.length / (smaller.perimeter + smaller.rim));
-        sink.plain("share of larger outline", edge.length / (larger.perimeter + larger.rim));
+        sink.plain(
+            "share of larger outline",
+            self.detail(larger) * edge.length / (larger.perimeter + larger.rim),
+        );
         sink.plain("is volume", f32::from(self.is_volume));
     }
 
     fn region_features(&self, node: &Node<Region>, sink: &mut impl Sink<f32>) {
         self.shape_features("", node, sink);
-        Self::content_features("", &node.region.means, sink);
+        Self::content_features("", &node.region.means, self.detail(node), sink);
         sink.plain("is volume", f32::from(self.is_volume));
     }
 

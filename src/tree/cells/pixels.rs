@@ -63,7 +63,11 @@ impl PixelCues {
         let detail = Planes::build(levels.layout(), 1, 1, exec, || {
             |line, output: &mut RowsMut<'_>| {
                 let pairs = plain.row(line, 0).iter().zip(fine.row(line, 0));
-                output.row(0).iter_mut().zip(pairs).for_each(|(detail, (a, b))| *detail = (a - b).abs());
+                output
+                    .row(0)
+                    .iter_mut()
+                    .zip(pairs)
+                    .for_each(|(detail, (a, b))| *detail = (a - b).abs());
             }
         })?;
         let (far_highest, far_lowest) = (highest.dilate(4, exec)?, lowest.erode(4, exec)?);
@@ -87,7 +91,8 @@ impl PixelCues {
         let (exec, width) = (exec.part(1.0 / stages.len() as f64), self.grain.grid.width());
         let mut predicted = None;
         for network in stages {
-            let earlier = predicted.map(|plain| Predictions::new(plain, exec.part(0.0))).transpose()?;
+            let earlier =
+                predicted.map(|plain| Predictions::new(plain, exec.part(0.0))).transpose()?;
             let names = PixelFeatures::new(self, earlier.as_ref(), 0).names(exec.simd());
             let evaluator = network.bind::<OUTPUTS>(&names);
             predicted = Some(Planes::build(self.grain.layout(), OUTPUTS, 10, exec, || {
@@ -136,15 +141,26 @@ impl<'a> PixelFeatures<'a> {
     pub fn new(cues: &'a PixelCues, earlier: Option<&'a Predictions>, line: usize) -> Self {
         let PixelCues { scales, highest, lowest, grain, .. } = cues;
         let earlier = earlier.map(|Predictions(scales)| EarlierRows {
-            rows: [0, 1, 2].map(|output| scales.each_ref().map(|planes| planes.padded(line, output))),
-            stencils: [(DEPTH, 1, 1), (DEPTH, 2, 2), (OBJECT, 2, 2), (OBJECT, 3, 4), (CONTACT, 2, 2)]
-                .map(|(output, scale, step)| Stencil::new(&scales[scale], line, output, step)),
+            rows: [0, 1, 2]
+                .map(|output| scales.each_ref().map(|planes| planes.padded(line, output))),
+            stencils: [
+                (DEPTH, 1, 1),
+                (DEPTH, 2, 2),
+                (OBJECT, 2, 2),
+                (OBJECT, 3, 4),
+                (CONTACT, 2, 2),
+            ]
+            .map(|(output, scale, step)| Stencil::new(&scales[scale], line, output, step)),
         });
         Self {
             cues,
-            signal: [(1, 1), (2, 2), (3, 4)].map(|(scale, step)| Stencil::new(&scales[scale], line, 0, step)),
-            rows: [0, 1, 2].map(|channel| scales.each_ref().map(|planes| planes.padded(line, channel % planes.channels))),
-            envelope: [&highest[0], &highest[1], &lowest[0], &lowest[1], grain].map(|plane| plane.padded(line, 0)),
+            signal: [(1, 1), (2, 2), (3, 4)]
+                .map(|(scale, step)| Stencil::new(&scales[scale], line, 0, step)),
+            rows: [0, 1, 2].map(|channel| {
+                scales.each_ref().map(|planes| planes.padded(line, channel % planes.channels))
+            }),
+            envelope: [&highest[0], &highest[1], &lowest[0], &lowest[1], grain]
+                .map(|plane| plane.padded(line, 0)),
             earlier,
         }
     }
@@ -161,7 +177,8 @@ impl<'a> PixelFeatures<'a> {
         let contrast = highest - ground + (MIN_CONTRAST + cues.noise);
         let gain = (zero + 1.0) / contrast;
         let [plain, fine, _, _, broadest] = load(simd, &self.rows[0], x);
-        let jets = [self.signal[0].jet(simd, x), self.signal[1].jet(simd, x), self.signal[2].jet(simd, x)];
+        let jets =
+            [self.signal[0].jet(simd, x), self.signal[1].jet(simd, x), self.signal[2].jet(simd, x)];
         for (name, jet) in ["fine ", "middle ", "broad "].into_iter().zip(jets) {
             put_jet(name, Jet { value: jet.value - ground, ..jet }, gain, sink);
         }
@@ -178,7 +195,8 @@ impl<'a> PixelFeatures<'a> {
 
         let color_gain = if cues.scales[0].channels == 3 { gain } else { zero };
         for (name, rows) in ["red ", "blue "].into_iter().zip(&self.rows[1..]) {
-            let [_, fine, middle, _, broadest] = load(simd, rows, x);
+            let [_, fine, middle, broad, broadest] = load(simd, rows, x);
+            sink.put([name, "spot"], Curve::Plain, (middle - broad) * color_gain);
             sink.put([name, "detail"], Curve::Plain, (fine - middle) * color_gain);
             sink.put([name, "blob"], Curve::Plain, (middle - broadest) * color_gain);
             sink.put([name, "level"], Curve::Plain, middle * color_gain);
@@ -191,7 +209,8 @@ impl<'a> PixelFeatures<'a> {
         sink.plain("broad depth", rows[DEPTH][3].at(simd, x));
         sink.plain("contact", rows[CONTACT][0].at(simd, x));
         sink.plain("fine contact", rows[CONTACT][1].at(simd, x));
-        let names = ["fine depth ", "middle depth ", "middle object ", "broad object ", "middle contact "];
+        let names =
+            ["fine depth ", "middle depth ", "middle object ", "broad object ", "middle contact "];
         for (name, stencil) in names.into_iter().zip(stencils) {
             put_jet(name, stencil.jet(simd, x), zero + 1.0, sink);
         }

@@ -11,6 +11,7 @@ use crate::exec::{Exec, Level, dispatch};
 use crate::image::{LANES, Planes, Resampling, Stencil};
 use crate::math::{exp2, log2};
 use crate::raster::Line;
+use crate::tree::engine::{ball, root};
 use crate::tree::features::{self, Batch, Curve, Feature, Sink};
 use crate::tree::network::{Network, logistic};
 use crate::tree::survey::{Picture, spread};
@@ -36,6 +37,18 @@ impl Hypothesis {
     pub fn octave(self) -> f32 {
         log2((self.size / FIRST_SIZE) as f32)
     }
+}
+
+/// The median diameter of regions of these `sizes`. Each counts by its diameter, so specks and regions
+/// that the frame has cut hardly move it.
+pub(in crate::tree) fn typical_diameter(mut sizes: Vec<f64>, dimensions: usize) -> Option<f64> {
+    sizes.sort_by(f64::total_cmp);
+    let mut diameters = sizes.iter().map(|size| root(size / ball(1.0, dimensions), dimensions));
+    let mut rest = diameters.clone().sum::<f64>() / 2.0;
+    diameters.find(|diameter| {
+        rest -= diameter;
+        rest <= 0.0
+    })
 }
 
 /// What is summed over an octave's cells. Pairs are for bright and for dark.
@@ -69,7 +82,13 @@ impl<'a> ScaleSpace<'a> {
         let rows = grid.height() / strips;
         let mut views: Vec<_> = spread(grid.depth() * strips)
             .take((BUDGET / (rows * grid.width())).max(2))
-            .map(|view| (view / strips * grid.height() + view % strips * rows, rows, 0..if is_large { FINE_OCTAVES } else { OCTAVES }))
+            .map(|view| {
+                (
+                    view / strips * grid.height() + view % strips * rows,
+                    rows,
+                    0..if is_large { FINE_OCTAVES } else { OCTAVES },
+                )
+            })
             .collect();
         if is_large {
             let slices = spread(grid.depth()).take(2);
@@ -103,7 +122,8 @@ impl<'a> ScaleSpace<'a> {
     /// The mean of a moment, to the power that makes it a number of levels.
     fn amplitude(&self, octave: usize, moment: Moment, is_dark: bool) -> f32 {
         let sums = &self.octaves[octave.min(self.octaves.len() - 1)];
-        let mean = sums[moment as usize + usize::from(is_dark)] / sums[Moment::Cells as usize].max(1.0);
+        let mean =
+            sums[moment as usize + usize::from(is_dark)] / sums[Moment::Cells as usize].max(1.0);
         let level = match moment {
             Moment::Cells | Moment::Curvature1 => mean,
             Moment::Slope2 | Moment::Anisotropy2 | Moment::Peak2 | Moment::Blob2 => mean.sqrt(),
@@ -114,7 +134,8 @@ impl<'a> ScaleSpace<'a> {
 
     /// How much objects of an octave's size stand out, however few they are.
     fn contrast(&self, octave: usize) -> f32 {
-        let [root_mean, peaks] = [Moment::Slope2, Moment::Slope4].map(|moment| self.amplitude(octave, moment, false));
+        let [root_mean, peaks] =
+            [Moment::Slope2, Moment::Slope4].map(|moment| self.amplitude(octave, moment, false));
         5.0 * peaks * peaks / root_mean
     }
 
@@ -122,7 +143,10 @@ impl<'a> ScaleSpace<'a> {
     pub fn signal_for(&self, found: Hypothesis, cell_side: f64) -> Signal {
         let octave = (found.octave() - 1.0).max(0.0);
         let [lower, upper] = [0, 1].map(|step| self.contrast(octave as usize + step));
-        let cell = self.picture.spacing()[3 - self.picture.dimensions()..].iter().map(|step| (cell_side / step).max(1.0)).product::<f64>();
+        let cell = self.picture.spacing()[3 - self.picture.dimensions()..]
+            .iter()
+            .map(|step| (cell_side / step).max(1.0))
+            .product::<f64>();
         let mut signal = self.signal.oriented(found.polarity);
         signal.noise /= cell.sqrt() as f32;
         signal.contrast = (lower + (upper - lower) * octave.fract()).max(signal.noise);
@@ -135,7 +159,11 @@ impl<'a> ScaleSpace<'a> {
         for (name, offset) in [("finest ", -2), ("finer ", -1), ("", 0), ("coarser ", 1)] {
             let octave = octave.saturating_add_signed(offset);
             let mut put = |part, moment, is_dark| {
-                sink.put([name, part], Curve::Log(1.0), self.amplitude(octave, moment, is_dark) / unit);
+                sink.put(
+                    [name, part],
+                    Curve::Log(1.0),
+                    self.amplitude(octave, moment, is_dark) / unit,
+                );
             };
             put("slope", Moment::Slope2, false);
             put("strong slope", Moment::Slope4, false);
@@ -149,7 +177,11 @@ impl<'a> ScaleSpace<'a> {
             put("strong blobs", Moment::Blob4, is_dark);
             put("strong holes", Moment::Blob4, !is_dark);
         }
-        let strongest = |is_dark| (0..self.octaves.len()).map(|octave| self.amplitude(octave, Moment::Blob4, is_dark)).fold(0.0, f32::max);
+        let strongest = |is_dark| {
+            (0..self.octaves.len())
+                .map(|octave| self.amplitude(octave, Moment::Blob4, is_dark))
+                .fold(0.0, f32::max)
+        };
         sink.log("strongest blobs", strongest(is_dark) / unit);
         sink.log("strongest holes", strongest(!is_dark) / unit);
         sink.log("noise", self.signal.noise / unit);
@@ -166,7 +198,9 @@ impl<'a> ScaleSpace<'a> {
     /// Each octave with each polarity, and a batch with their features in that order.
     pub fn hypotheses<'b>(&self, names: &'b [Feature]) -> (Vec<(f32, f32)>, Batch<'b>) {
         let (mut batch, mut all) = (Batch::new(names), Vec::new());
-        for (octave, polarity) in (0..self.octaves.len()).flat_map(|octave| [(octave, 1.0), (octave, -1.0)]) {
+        for (octave, polarity) in
+            (0..self.octaves.len()).flat_map(|octave| [(octave, 1.0), (octave, -1.0)])
+        {
             self.features(octave, polarity, &mut batch.writer(all.len()));
             all.push((octave as f32, polarity));
         }
@@ -179,24 +213,36 @@ impl<'a> ScaleSpace<'a> {
     pub fn choose(&self, network: &Network, size: Option<f64>, simd: Level) -> Hypothesis {
         let names = self.names();
         let ((all, batch), evaluator) = (self.hypotheses(&names), network.bind::<2>(&names));
-        let [logits, offsets] = dispatch!(simd, simd => evaluator.run(simd, &batch.rows, &mut Vec::new()));
-        let excess = |name, value: f32| network.range_of(name).map_or(0.0, |[low, high]| (low - value).max(value - high).max(0.0));
+        let [logits, offsets] =
+            dispatch!(simd, simd => evaluator.run(simd, &batch.rows, &mut Vec::new()));
+        let excess = |name, value: f32| {
+            network
+                .range_of(name)
+                .map_or(0.0, |[low, high]| (low - value).max(value - high).max(0.0))
+        };
         let given = size.map(|size| Hypothesis { size, polarity: 1.0 }.octave());
         let merit = |index: usize| {
             let (octave, polarity) = all[index];
-            let misfit = given.map_or(excess("octave", octave), |given| ((octave - given).abs() - 1.0).max(0.0));
+            let misfit = given
+                .map_or(excess("octave", octave), |given| ((octave - given).abs() - 1.0).max(0.0));
             logits[index] - 1e3 * misfit - 1e4 * excess("polarity", polarity)
         };
         let best = (0..all.len()).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(0);
 
         // The true size mostly lies between two octaves, and both have a say.
         let (mut sum, mut total) = (0.0, 0.0);
-        for index in [best.wrapping_sub(2), best, best + 2].into_iter().filter(|&index| index < all.len()) {
-            let weight = if index == best { logistic(logits[index]) } else { logistic(merit(index)) };
+        for index in
+            [best.wrapping_sub(2), best, best + 2].into_iter().filter(|&index| index < all.len())
+        {
+            let weight =
+                if index == best { logistic(logits[index]) } else { logistic(merit(index)) };
             sum += weight * (all[index].0 + 2.0 * logistic(offsets[index]) - 1.0);
             total += weight;
         }
-        Hypothesis { size: size.unwrap_or(FIRST_SIZE * f64::from(exp2(sum / total))), polarity: all[best].1 }
+        Hypothesis {
+            size: size.unwrap_or(FIRST_SIZE * f64::from(exp2(sum / total))),
+            polarity: all[best].1,
+        }
     }
 }
 
@@ -227,9 +273,13 @@ fn sum_line<S: Simd>(simd: S, plane: &Planes, smooth: &Planes, line: usize) -> [
     let (mut sums, width) = ([zero; MOMENTS], plane.grid.width());
     for x in (0..width).step_by(LANES) {
         let (jet, own) = (stencil.jet(simd, x), plane.padded(line, 0).at(simd, x));
-        let counts = own.simd_eq(own) & f32x16::from_fn(simd, |lane| lane as f32).simd_lt((width - x) as f32);
-        let [slope, anisotropy, curvature] =
-            [counts.select(jet.slope, zero), counts.select(jet.anisotropy, zero), counts.select(jet.curvature, zero)];
+        let counts = own.simd_eq(own)
+            & f32x16::from_fn(simd, |lane| lane as f32).simd_lt((width - x) as f32);
+        let [slope, anisotropy, curvature] = [
+            counts.select(jet.slope, zero),
+            counts.select(jet.anisotropy, zero),
+            counts.select(jet.curvature, zero),
+        ];
         sums[Moment::Cells as usize] += counts.select(zero + 1.0, zero);
         sums[Moment::Anisotropy2 as usize] += anisotropy * anisotropy;
         sums[Moment::Curvature1 as usize] += curvature.abs();

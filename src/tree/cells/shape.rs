@@ -31,11 +31,13 @@ impl Moments {
         for line in block.overlap[0]..leaves.grid.lines() {
             let (z, y) = block.picture.raster.grid.position(block.window.first_line() + line);
             leaves.for_each_run(line, |leaf, columns| {
-                let (length, x) = (columns.len() as f32, 0.5 * (columns.start + columns.end) as f32);
+                let (length, x) =
+                    (columns.len() as f32, 0.5 * (columns.start + columns.end) as f32);
                 let [depth, height, width] = [sides[0], sides[1], sides[2] * length];
                 let run = Self {
                     centroid: [z as f32 * sides[0], y as f32 * sides[1], x * sides[2]],
-                    covariance: [depth, height, width, 0.0, 0.0, 0.0].map(|side| side * side / 12.0),
+                    covariance: [depth, height, width, 0.0, 0.0, 0.0]
+                        .map(|side| side * side / 12.0),
                 };
                 let (moments, pixels) = &mut all[leaf as usize];
                 *pixels += length;
@@ -49,7 +51,9 @@ impl Moments {
     #[inline(always)]
     pub fn pool(&mut self, other: &Self, share: f32) {
         let apart = [0, 1, 2].map(|axis| other.centroid[axis] - self.centroid[axis]);
-        for ((ours, theirs), (a, b)) in self.covariance.iter_mut().zip(other.covariance).zip(ENTRIES) {
+        for ((ours, theirs), (a, b)) in
+            self.covariance.iter_mut().zip(other.covariance).zip(ENTRIES)
+        {
             *ours += share * (theirs - *ours + (1.0 - share) * apart[a] * apart[b]);
         }
         (0..3).for_each(|axis| self.centroid[axis] += share * apart[axis]);

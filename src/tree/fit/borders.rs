@@ -3,9 +3,9 @@
 //! The first pass merges as the truth says, and each later one by the network so far. A search then
 //! sets the cut and a bonus for size, which lets small regions go first.
 
+use super::each;
 use super::lesson::{Lesson, Overlaps};
 use super::train::{Samples, Target, train};
-use super::{each, knob};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::image::LANES;
@@ -19,36 +19,58 @@ use crate::tree::network::Network;
 const PASSES: usize = 3;
 /// Passes merge up to this cost, so that borders beyond the cut are met too.
 const PAST_THE_CUT: f32 = 1.5;
+/// No pair matters less than the first number. If the smaller region is a whole true one, however small,
+/// it matters as much as the second.
+const MIN_IMPORTANCE: f32 = 0.01;
+const WHOLE_IMPORTANCE: f32 = 4.0;
+const BORDER_DECAY: f32 = 0.01;
+const OBJECT_DECAY: f32 = 0.1;
 const SIZE_BONUSES: [f32; 3] = [0.0, 0.15, 0.3];
 /// The cuts that are tried: the first, the step and their number.
 const CUTS: (f32, f32, usize) = (-1.6, 0.2, 17);
 
 /// The networks for borders and, if any lesson has a ground, for objects.
-pub(super) fn fit<D: Describer + Send>(lessons: &[Lesson<D>], exec: Exec<'_>) -> Result<(Network, Option<Network>)> {
-    let (names, exec) = (lessons[0].describer.border_names(), exec.part(1.0 / (2 * PASSES + 2) as f64));
+pub(super) fn fit<D: Describer + Send>(
+    lessons: &[Lesson<D>],
+    exec: Exec<'_>,
+) -> Result<(Network, Option<Network>)> {
+    let (names, exec) =
+        (lessons[0].describer.border_names(), exec.part(1.0 / (2 * PASSES + 2) as f64));
     let (mut samples, mut network) = (Samples::new(), None);
-    for pass in 0..knob("PASSES", PASSES as f32) as usize {
+    for pass in 0..PASSES {
         samples.extend(each(lessons, exec, |index, lesson, exec| {
             let mut run = Run::new(lesson, network.as_ref(), exec);
-            run.criterion.recorder = Some(Recorder { names: &names, samples: Samples::new(), random: Random((pass * lessons.len() + index) as u64) });
+            run.criterion.recorder = Some(Recorder {
+                names: &names,
+                samples: Samples::new(),
+                random: Random((pass * lessons.len() + index) as u64),
+            });
             run.merge_up_to(PAST_THE_CUT, exec)?;
             Ok(run.criterion.recorder.map_or_else(Samples::new, |recorder| recorder.samples))
         })?);
-        eprintln!("border samples {}", samples.targets.len());
-        let decay = knob("BDECAY", 0.02);
-        network = Some(if knob("BWIDE", 0.0) > 0.0 { train::<2, 1>(&samples, &names, decay, exec)? } else { train::<1, 1>(&samples, &names, decay, exec)? });
+        let mut fitted = train::<2, 1>(&samples, &names, BORDER_DECAY, exec)?;
+        D::PRIOR.iter().for_each(|&(name, slope)| fitted.add_linear_term(name, slope));
+        network = Some(fitted);
     }
     let network = network.expect("there is a pass");
-    let objects = lessons.iter().any(|lesson| lesson.has_ground).then(|| fit_objects(lessons, &network, exec));
+    let objects = lessons
+        .iter()
+        .any(|lesson| lesson.has_ground)
+        .then(|| fit_objects(lessons, &network, exec));
     let objects = objects.transpose()?;
     Ok((calibrate(lessons, &network, objects.as_ref(), exec)?, objects))
 }
 
 /// Learns from the regions at the cut and a little to each side of it.
-fn fit_objects<D: Describer + Send>(lessons: &[Lesson<D>], borders: &Network, exec: Exec<'_>) -> Result<Network> {
+fn fit_objects<D: Describer + Send>(
+    lessons: &[Lesson<D>],
+    borders: &Network,
+    exec: Exec<'_>,
+) -> Result<Network> {
     let names = lessons[0].describer.region_names();
     let samples = each(lessons, exec.part(0.5), |_, lesson, exec| {
-        let (mut run, mut samples, mut batch) = (Run::new(lesson, Some(borders), exec), Samples::new(), Batch::new(&names));
+        let (mut run, mut samples, mut batch) =
+            (Run::new(lesson, Some(borders), exec), Samples::new(), Batch::new(&names));
         for cut in [-0.5, 0.5].into_iter().filter(|_| lesson.has_ground) {
             run.merge_up_to(cut, exec)?;
             for (label, node) in (0..).zip(&run.merger.graph.nodes).skip(1) {
@@ -60,7 +82,7 @@ fn fit_objects<D: Describer + Send>(lessons: &[Lesson<D>], borders: &Network, ex
         }
         Ok(samples)
     })?;
-    train::<1, 1>(&Samples::gather(samples), &names, knob("ODECAY", 0.1), exec.part(0.5))
+    train::<1, 1>(&Samples::gather(samples), &names, OBJECT_DECAY, exec.part(0.5))
 }
 
 /// The network with the size bonus and the cut that score best.
@@ -77,19 +99,25 @@ fn calibrate<D: Describer + Send>(
         let mut network = network.clone();
         network.add_linear_term("size", bonus);
         network.add_constant(-bonus * D::USUAL_SIZE);
-        let merits = each(lessons, exec.part(1.0 / SIZE_BONUSES.len() as f64), |_, lesson, exec| {
-            let mut run = Run::new(lesson, Some(&network), exec);
-            let objects = objects.map(|network| Scorer::new(network, lesson.describer.region_names(), exec.simd()));
-            cuts.iter().map(|&cut| run.merge_up_to(cut, exec).map(|()| run.merit(objects.as_ref()))).collect::<Result<Vec<_>>>()
-        })?;
-        let mean = |cut: usize| merits.iter().map(|merits| merits[cut]).sum::<f64>() / merits.len() as f64;
+        let merits =
+            each(lessons, exec.part(1.0 / SIZE_BONUSES.len() as f64), |_, lesson, exec| {
+                let mut run = Run::new(lesson, Some(&network), exec);
+                let objects = objects.map(|network| {
+                    Scorer::new(network, lesson.describer.region_names(), exec.simd())
+                });
+                cuts.iter()
+                    .map(|&cut| run.merge_up_to(cut, exec).map(|()| run.merit(objects.as_ref())))
+                    .collect::<Result<Vec<_>>>()
+            })?;
+        let mean =
+            |cut: usize| merits.iter().map(|merits| merits[cut]).sum::<f64>() / merits.len() as f64;
         for cut in 1..cuts.len() - 1 {
             // Three cuts in a row, so that a lucky one does not win, and the middle wins a tie.
-            let merit = (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0 - 1e-3 * f64::from(cuts[cut].abs());
+            let merit = (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0
+                - 1e-3 * f64::from(cuts[cut].abs());
             if merit > best.0 {
                 best = (merit, network.clone());
                 best.1.add_constant(-cuts[cut]);
-                if knob("VERBOSE", 0.0) > 0.0 { eprintln!("bonus {bonus} cut {} merit {merit}", cuts[cut]); }
             }
         }
     }
@@ -105,8 +133,10 @@ struct Run<'a, D: Describer> {
 impl<'a, D: Describer> Run<'a, D> {
     /// With no network, the truth guides it.
     fn new(lesson: &'a Lesson<D>, network: Option<&Network>, exec: Exec<'_>) -> Self {
-        let scorer = network.map(|network| Scorer::new(network, lesson.describer.border_names(), exec.simd()));
-        let criterion = Observed { lesson, scorer, overlaps: lesson.overlaps.clone(), recorder: None };
+        let scorer = network
+            .map(|network| Scorer::new(network, lesson.describer.border_names(), exec.simd()));
+        let criterion =
+            Observed { lesson, scorer, overlaps: lesson.overlaps.clone(), recorder: None };
         Self { merger: Agglomerator::new(lesson.graph.clone(), TOLERANCE), criterion }
     }
 
@@ -120,12 +150,18 @@ impl<'a, D: Describer> Run<'a, D> {
         let logits = objects.map(|scorer| scorer.objects(&lesson.describer, &self.merger.graph));
         let merit = |overlaps: &Overlaps| match &logits {
             Some(logits) => {
-                let rename = |[ours, theirs]: [u32; 2]| [ours * u32::from(logits[ours as usize] >= 0.0), theirs];
+                let rename = |[ours, theirs]: [u32; 2]| {
+                    [ours * u32::from(logits[ours as usize] >= 0.0), theirs]
+                };
                 overlaps.contingency(rename).object_scores().ap50()
             }
             None => {
-                let scores = overlaps.contingency(|[ours, theirs]| [ours, theirs + u32::from(lesson.has_ground)]).scores();
-                scores.map_or(0.0, |scores| 3.0 * scores.pri() - 0.2 * scores.vi() + scores.covering())
+                let scores = overlaps
+                    .contingency(|[ours, theirs]| [ours, theirs + u32::from(lesson.has_ground)])
+                    .scores();
+                scores.map_or(0.0, |scores| {
+                    3.0 * scores.pri() - 0.2 * scores.vi() + scores.covering()
+                })
             }
         };
         overlaps.iter().map(merit).sum::<f64>() / overlaps.len() as f64
@@ -157,24 +193,37 @@ impl<D: Describer> Criterion<D::Region, D::Border> for Observed<'_, D> {
     fn costs(&mut self, graph: &GraphOf<D>, borders: &[u32], costs: &mut Vec<f32>) {
         let describer = &self.lesson.describer;
         match &self.scorer {
-            Some(scorer) => FittedCost { describer, scorer, mean_size: None }.costs(graph, borders, costs),
+            Some(scorer) => {
+                FittedCost { describer, scorer, mean_size: None }.costs(graph, borders, costs)
+            }
             None => costs.extend(borders.iter().map(|&border| {
                 let pair = graph.pair(border);
                 // Unlabelled regions join the labelled ones last.
-                8.0 * apart(&self.overlaps, pair.labels).unwrap_or(0.4) - 6.0 + 0.4 * ln(pair.mass())
+                8.0 * apart(&self.overlaps, pair.labels).unwrap_or(0.4) - 6.0
+                    + 0.4 * ln(pair.mass())
             })),
         }
         let Some(Recorder { names, samples, random }) = &mut self.recorder else { return };
         let chosen = borders.iter().map(|&border| graph.pair(border)).filter_map(|pair| {
-            let importance = describer.importance(&pair);
-            let value = (importance > random.uniform()).then(|| apart(&self.overlaps, pair.labels))??;
+            let is_whole = self.overlaps.iter().all(|overlaps| overlaps.is_whole(pair.labels[1]));
+            let importance = describer.importance(&pair).max(if is_whole {
+                WHOLE_IMPORTANCE
+            } else {
+                MIN_IMPORTANCE
+            });
+            let value =
+                (importance > random.uniform()).then(|| apart(&self.overlaps, pair.labels))??;
             Some((pair, Target { value, weight: importance.max(1.0) }))
         });
         let mut batch = Batch::new(names);
         for pairs in chosen.collect::<Vec<_>>().chunks(LANES) {
-            (0..).zip(pairs).for_each(|(lane, (pair, _))| describer.border_features(pair, &mut batch.writer(lane)));
+            (0..).zip(pairs).for_each(|(lane, (pair, _))| {
+                describer.border_features(pair, &mut batch.writer(lane))
+            });
             batch.finish();
-            (0..).zip(pairs).for_each(|(lane, &(_, target))| samples.push(batch.lane(lane), [target]));
+            (0..)
+                .zip(pairs)
+                .for_each(|(lane, &(_, target))| samples.push(batch.lane(lane), [target]));
         }
     }
 

@@ -61,7 +61,11 @@ impl Model {
     ///
     /// # Errors
     /// Also [`Error::Cancelled`].
-    pub fn fit_with(examples: &[Example<'_>], subject: Subject, control: &Control<'_>) -> Result<Self> {
+    pub fn fit_with(
+        examples: &[Example<'_>],
+        subject: Subject,
+        control: &Control<'_>,
+    ) -> Result<Self> {
         if !examples.iter().any(Example::has_two_labels) {
             let most = if examples.is_empty() { "missing" } else { "of one label at most" };
             let allowed = "of two regions, or of an object and the ground, to learn from";
@@ -69,24 +73,33 @@ impl Model {
         }
         let subject = if subject == Subject::Auto { suit(examples) } else { subject };
         Exec::run(control, |exec| {
-            let pictures = each(examples, exec.part(0.01), |_, example, exec| Picture::survey(&example.raster, exec))?;
+            let pictures = each(examples, exec.part(0.01), |_, example, exec| {
+                Picture::survey(&example.raster, exec)
+            })?;
             let (pictures, exec) = (Vec::from_iter(pictures.iter().zip(examples)), exec.part(0.99));
             let (borders, objects) = match subject {
                 Subject::Blobs | Subject::Membranes => return cells::fit(subject, &pictures, exec),
                 Subject::Graphics => {
-                    let lessons = each(&pictures, exec.part(0.2), |_, &(picture, example), exec| {
-                        Lesson::new(Graphics::new(picture, Steps::count(picture, exec)?), picture, example, exec)
-                    })?;
+                    let lessons =
+                        each(&pictures, exec.part(0.2), |_, &(picture, example), exec| {
+                            Lesson::new(
+                                Graphics::new(picture, Steps::count(picture, exec)?),
+                                picture,
+                                example,
+                                exec,
+                            )
+                        })?;
                     borders::fit(&lessons, exec.part(0.8))?
                 }
                 Subject::Photo | Subject::Auto => {
-                    let lessons = each(&pictures, exec.part(0.2), |_, &(picture, example), exec| {
-                        Lesson::new(Photo::new(picture, None), picture, example, exec)
-                    })?;
+                    let lessons =
+                        each(&pictures, exec.part(0.2), |_, &(picture, example), exec| {
+                            Lesson::new(Photo::new(picture, None), picture, example, exec)
+                        })?;
                     borders::fit(&lessons, exec.part(0.8))?
                 }
             };
-            Ok(Networks { subject, scale: None, pixels: Vec::new(), borders, objects })
+            Ok(Networks { subject, cells: None, borders, objects })
         })
         .and_then(Self::new)
     }
@@ -115,9 +128,4 @@ fn each<'a, T: Sync, R: Send>(
         let result = work(index, item, own)?;
         exec.tick(items.len()).map(|()| result)
     })
-}
-
-/// For experiments.
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }

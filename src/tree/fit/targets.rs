@@ -46,7 +46,8 @@ pub(super) fn targets(example: &Example<'_>, window: &Resampling) -> Vec<[Target
     let gap = if example.has_ground { GROUND_GAP } else { WALL_GAP };
     let grown = (0..gap).fold(labels.clone(), |labels, _| dilate(&labels, layout));
     let to_outline = distance_to_other_labels(&labels, layout, None, FULL_DEPTH + 0.5);
-    let to_neighbour = distance_to_other_labels(&grown, layout, Some(0), FULL_DEPTH + 2.0 * gap as f32);
+    let to_neighbour =
+        distance_to_other_labels(&grown, layout, Some(0), FULL_DEPTH + 2.0 * gap as f32);
     let mut deepest = vec![0.0_f32; example.truths[0].count as usize + 1];
     for (&label, &distance) in labels.iter().zip(&to_outline) {
         deepest[label as usize] = deepest[label as usize].max(distance);
@@ -63,8 +64,10 @@ pub(super) fn targets(example: &Example<'_>, window: &Resampling) -> Vec<[Target
         };
         let mut values = [0.0; OUTPUTS];
         values[OBJECT] = f32::from(label != 0 || !example.has_ground);
-        values[DEPTH] = if label == 0 { 0.0 } else { (own - 0.5) / (deepest[label as usize] - 0.5) };
-        values[CONTACT] = if is_near { (2.0 - 0.7 * to_neighbour[cell]).clamp(0.0, 1.0) } else { 0.0 };
+        values[DEPTH] =
+            if label == 0 { 0.0 } else { (own - 0.5) / (deepest[label as usize] - 0.5) };
+        values[CONTACT] =
+            if is_near { (2.0 - 0.7 * to_neighbour[cell]).clamp(0.0, 1.0) } else { 0.0 };
         values.map(|value| Target { value, weight })
     };
     (0..labels.len()).map(target).collect()

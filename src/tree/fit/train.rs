@@ -75,7 +75,11 @@ fn spreads(inputs: &[f32], features: usize) -> Vec<Spread> {
     let spread = |([low, high], sum, squares): ([f32; 2], f64, f64)| {
         let deviation = (squares / count - sum / count * (sum / count)).abs().sqrt() as f32;
         let range = if low <= high { [low, high] } else { [0.0; 2] };
-        Spread { range, mean: (sum / count) as f32, gain: if high - low > 1e-4 { 1.0 / (deviation + 1e-3) } else { 0.0 } }
+        Spread {
+            range,
+            mean: (sum / count) as f32,
+            gain: if high - low > 1e-4 { 1.0 / (deviation + 1e-3) } else { 0.0 },
+        }
     };
     sums.into_iter().map(spread).collect()
 }
@@ -92,16 +96,19 @@ pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
     decay: f32,
     exec: Exec<'_>,
 ) -> Result<Network> {
-    let (count, width, mut random) = (samples.targets.len(), features.len(), Random(super::knob("SEED", 1.0) as u64));
+    let (count, width, mut random) = (samples.targets.len(), features.len(), Random(1));
     let spreads = spreads(&samples.inputs, width);
-    let (means, gains): (Vec<f32>, Vec<f32>) = spreads.iter().map(|spread| (spread.mean, spread.gain)).unzip();
+    let (means, gains): (Vec<f32>, Vec<f32>) =
+        spreads.iter().map(|spread| (spread.mean, spread.gain)).unzip();
 
     let zeros: Weights<VECTORS> = vec![[[0.0; LANES]; VECTORS]; width + OUTPUTS + 2];
-    let (mut weights, mut slopes, mut first, mut second) = (zeros.clone(), zeros.clone(), zeros.clone(), zeros);
+    let (mut weights, mut slopes, mut first, mut second) =
+        (zeros.clone(), zeros.clone(), zeros.clone(), zeros);
     for weight in weights[..=width].as_flattened_mut().as_flattened_mut() {
         *weight = (2.0 * random.uniform() - 1.0) * (2.0 / width as f32).sqrt();
     }
-    let batches = if count == 0 { 0 } else { (super::knob("EPOCHS", EPOCHS as f32) as usize * count / BATCH).clamp(BATCHES[0], BATCHES[1]) };
+    let batches =
+        if count == 0 { 0 } else { (EPOCHS * count / BATCH).clamp(BATCHES[0], BATCHES[1]) };
     let mut inputs = vec![1.0; BATCH * (width + 1)];
     let mut targets = [[Target::default(); OUTPUTS]; BATCH];
     for batch in 0..batches {
@@ -130,12 +137,14 @@ pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
     let row = |index: usize| weights[index].as_flattened();
     let mut biases = row(width).to_vec();
     let input = |(index, (feature, spread)): (usize, (&Feature, Spread))| {
-        let weights: Vec<f32> = row(index).iter().map(|weight| weight * spread.gain + 0.0).collect();
+        let weights: Vec<f32> =
+            row(index).iter().map(|weight| weight * spread.gain + 0.0).collect();
         biases.iter_mut().zip(&weights).for_each(|(bias, weight)| *bias -= weight * spread.mean);
         Input { name: feature.name.clone(), range: spread.range, weights }
     };
     let inputs = features.iter().zip(spreads).enumerate().map(input).collect();
-    let output = |output: usize| [row(width + 1 + output), &[row(width + 1 + OUTPUTS)[output]]].concat();
+    let output =
+        |output: usize| [row(width + 1 + output), &[row(width + 1 + OUTPUTS)[output]]].concat();
     Ok(Network { inputs, biases, outputs: (0..OUTPUTS).map(output).collect() })
 }
 
@@ -153,9 +162,13 @@ fn backpropagate<S: Simd, const VECTORS: usize, const OUTPUTS: usize>(
     const TOGETHER: usize = 4;
     let (width, zero) = (inputs.len() / BATCH, f32x16::splat(simd, 0.0));
     slopes.fill([[0.0; LANES]; VECTORS]);
-    let ((hidden, last), (hidden_slopes, last_slopes)) = (weights.split_at(width), slopes.split_at_mut(width));
-    for (inputs, targets) in inputs.chunks_exact(TOGETHER * width).zip(targets.as_chunks::<TOGETHER>().0) {
-        let inputs: [&[f32]; TOGETHER] = std::array::from_fn(|sample| &inputs[sample * width..][..width]);
+    let ((hidden, last), (hidden_slopes, last_slopes)) =
+        (weights.split_at(width), slopes.split_at_mut(width));
+    for (inputs, targets) in
+        inputs.chunks_exact(TOGETHER * width).zip(targets.as_chunks::<TOGETHER>().0)
+    {
+        let inputs: [&[f32]; TOGETHER] =
+            std::array::from_fn(|sample| &inputs[sample * width..][..width]);
         let mut units = [[zero; VECTORS]; TOGETHER];
         for (feature, row) in hidden.iter().enumerate() {
             for (units, inputs) in units.iter_mut().zip(inputs) {
@@ -176,7 +189,8 @@ fn backpropagate<S: Simd, const VECTORS: usize, const OUTPUTS: usize>(
                 last_slopes[OUTPUTS][0][output] += error;
                 for vector in 0..VECTORS {
                     let slope = &mut last_slopes[output][vector];
-                    (f32x16::load_array_ref(simd, slope) + units[vector].max(0.0) * error).store_array(slope);
+                    (f32x16::load_array_ref(simd, slope) + units[vector].max(0.0) * error)
+                        .store_array(slope);
                     let passed = f32x16::load_array_ref(simd, &last[output][vector]) * error;
                     errors[vector] += units[vector].simd_gt(0.0).select(passed, zero);
                 }

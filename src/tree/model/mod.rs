@@ -13,7 +13,7 @@ use super::graphics::Graphics;
 use super::network::Network;
 use super::photo::Photo;
 use super::survey::Picture;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;
 use crate::image::{Planes, RowsMut};
 use crate::raster::Raster;
@@ -33,14 +33,22 @@ impl Eq for Model {}
 #[derive(PartialEq)]
 pub(crate) struct Networks {
     pub subject: Subject,
-    /// For blobs and membranes: finds their size and polarity.
-    pub scale: Option<Network>,
-    /// For blobs and membranes: the stages that classify pixels.
-    pub pixels: Vec<Network>,
+    /// For blobs and membranes.
+    pub cells: Option<CellNetworks>,
     /// The logit that two touching regions are apart.
     pub borders: Network,
     /// The logit that a region is an object, and not the ground.
     pub objects: Option<Network>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct CellNetworks {
+    /// The least and the largest size that it may find, in pixels.
+    pub sizes: [f32; 2],
+    /// Finds the size and the polarity.
+    pub scale: Network,
+    /// The stages that classify pixels.
+    pub pixels: Vec<Network>,
 }
 
 impl Model {
@@ -56,18 +64,21 @@ impl Model {
 
     /// Checks networks that were read or fitted.
     pub(crate) fn new(networks: Networks) -> Result<Self> {
-        let has_pixels = matches!(networks.subject, Subject::Blobs | Subject::Membranes);
-        if (networks.scale.is_some(), !networks.pixels.is_empty()) != (has_pixels, has_pixels) {
-            let allowed = "blobs or membranes just if the model has networks for the scale and pixels";
-            return Err(Error::parameter("the model's subject", networks.subject, allowed));
-        }
-        match networks.subject {
-            Subject::Photo => networks.check_graph(&Photo::default()),
-            Subject::Graphics => networks.check_graph(&Graphics::default()),
-            Subject::Blobs | Subject::Membranes => {
-                networks.check_graph(&Cells::default()).and_then(|()| networks.check_pixels())
+        match (networks.subject, &networks.cells) {
+            (Subject::Photo, None) => networks.check_graph(&Photo::default()),
+            (Subject::Graphics, None) => networks.check_graph(&Graphics::default()),
+            (Subject::Blobs | Subject::Membranes, Some(cells)) => {
+                networks.check_graph(&Cells::default()).and_then(|()| cells.check())
             }
-            Subject::Auto => Err(Error::parameter("the model's subject", "auto", "a definite one")),
+            (subject, cells) => {
+                let allowed =
+                    if cells.is_some() { "blobs or membranes" } else { "photo or graphics" };
+                Err(Error::parameter(
+                    "the subject",
+                    subject,
+                    format!("{allowed} for these networks"),
+                ))
+            }
         }?;
         Ok(Self(Arc::new(networks)))
     }
@@ -78,19 +89,25 @@ impl Networks {
         self.borders.check(&describer.border_names(), 1)?;
         self.objects.iter().try_for_each(|network| network.check(&describer.region_names(), 1))
     }
+}
 
-    /// The features' names come from a run on one pixel.
-    fn check_pixels(&self) -> Result<()> {
+impl CellNetworks {
+    fn check(&self) -> Result<()> {
+        check_between("the model's least size", self.sizes[0], 1.0, 1e6)?;
+        check_between("the model's largest size", self.sizes[1], self.sizes[0], 1e6)?;
+        check_between("the model's number of stages", self.pixels.len(), 1, 16)?;
+        // The features' names come from a run on one pixel.
         let pixel = array![[0_u8]];
         let raster = Raster::grey(&pixel)?;
         Exec::run(&crate::Control::new(), |exec| {
             let picture = Picture::survey(&raster, exec)?;
             let scales = ScaleSpace::measure(&picture, 1.0, exec)?;
-            self.scale.iter().try_for_each(|network| network.check(&scales.names(), 2))?;
+            self.scale.check(&scales.names(), 2)?;
 
             let layout = (raster.grid, [1.0; 3]);
             let blank = Planes::build(layout, OUTPUTS, 1, exec, || |_, _: &mut RowsMut<'_>| {})?;
-            let (cues, earlier) = (PixelCues::new(&blank, scales.signal(), exec)?, Predictions::new(blank, exec)?);
+            let (cues, earlier) =
+                (PixelCues::new(&blank, scales.signal(), exec)?, Predictions::new(blank, exec)?);
             self.pixels.iter().enumerate().try_for_each(|(stage, network)| {
                 let features = PixelFeatures::new(&cues, (stage > 0).then_some(&earlier), 0);
                 network.check(&features.names(exec.simd()), OUTPUTS)

@@ -80,20 +80,26 @@ impl Cues {
         let (simd, exec, width) = (exec.simd(), exec.part(1.0 / 13.0), levels.grid.width());
         let colors = Planes::build(levels.layout(), levels.channels, 1, exec, || {
             |line, output: &mut RowsMut<'_>| match levels.channels {
-                1 => lanes::map(simd, levels.row(line, 0), output.row(0), |level| tone.exposure * level),
-                _ => dispatch!(simd, _ => tone.encode([0, 1, 2].map(|channel| levels.row(line, channel)), output.rows())),
+                1 => lanes::map(simd, levels.row(line, 0), output.row(0), |level| {
+                    tone.exposure * level
+                }),
+                _ => {
+                    dispatch!(simd, _ => tone.encode([0, 1, 2].map(|channel| levels.row(line, channel)), output.rows()))
+                }
             }
         })?;
         let edges = colors.gradient(1, [2.0; 3], exec)?;
         let middle = colors.blur(1, exec)?.blur(2, exec)?;
         let broad = middle.blur(4, exec)?;
         let weights = [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN];
-        let (middle, broad) = (middle.gradient(1, weights, exec)?, broad.gradient(1, weights, exec)?);
+        let (middle, broad) =
+            (middle.gradient(1, weights, exec)?, broad.gradient(1, weights, exec)?);
         let clutter = edges.blur(1, exec)?.blur(2, exec)?.blur(4, exec)?.blur(6, exec)?;
 
         let borders = Planes::build(levels.layout(), 4, 1, exec, || {
             |line, output: &mut RowsMut<'_>| {
-                for (channel, plane) in [&edges, &middle, &broad, &clutter].into_iter().enumerate() {
+                for (channel, plane) in [&edges, &middle, &broad, &clutter].into_iter().enumerate()
+                {
                     lanes::map(simd, plane.row(line, 0), output.row(channel), f32::sqrt);
                 }
             }

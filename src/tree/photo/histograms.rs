@@ -19,7 +19,8 @@ impl Histograms {
     #[inline(always)]
     pub fn of([lightness, red, blue]: [f32; 3], grain: f32) -> Self {
         let chroma = |level: f32| 3.5 + 4.2 * level / (level.abs() + CHROMA_KNEE);
-        let places = [lightness / 32.0 - 0.7, chroma(red), chroma(blue), (grain - FIRST_GRAIN) / GRAIN_STEP];
+        let places =
+            [lightness / 32.0 - 0.7, chroma(red), chroma(blue), (grain - FIRST_GRAIN) / GRAIN_STEP];
         let mut histograms = [[0.0; BINS]; 4];
         for (bins, place) in histograms.iter_mut().zip(places) {
             for (index, bin) in bins.iter_mut().enumerate() {

@@ -7,8 +7,8 @@ use crate::image::Planes;
 use crate::tree::assign::{Candidate, Labelled, assign};
 use crate::tree::watershed::Basins;
 
-/// Leaves that must fit in a box of fewer cells than this come from edges that are not blurred.
-const FINE_SIDE: usize = 9;
+/// Leaves that must fit in a box of fewer cells than this come from edges that are blurred less.
+const FINE_SIDE: usize = 20;
 /// How much nearer, in levels, a neighbouring basin's mean must be for a cell to change sides.
 const HYSTERESIS: f32 = 3.0;
 /// A cell is a spot or a thin line, and leaves its basin, if it is further from all nearby means than
@@ -29,7 +29,8 @@ pub(super) fn basins(cues: &Cues, bound: Option<[usize; 3]>, exec: Exec<'_>) -> 
     }
     let width = colors.grid.width();
     let limit = |&cell: &u32| {
-        OUTLIER_FLOOR + OUTLIER_SPREAD * heights.row(cell as usize / width, 0)[cell as usize % width]
+        OUTLIER_FLOOR
+            + OUTLIER_SPREAD * heights.row(cell as usize / width, 0)[cell as usize % width]
     };
     let limits: Vec<f32> = basins.minima.iter().map(limit).collect();
     basins.labels = reassign(&basins, Some(&limits), colors, exec)?;
@@ -42,7 +43,12 @@ pub(super) fn basins(cues: &Cues, bound: Option<[usize; 3]>, exec: Exec<'_>) -> 
 
 /// Gives each cell to the touching basin of nearest mean, which undoes the blur along sharp edges.
 /// Cells beyond its entry of `limits` get the basin's label plus the number of basins.
-fn reassign(basins: &Basins, limits: Option<&[f32]>, colors: &Planes, exec: Exec<'_>) -> Result<Vec<u32>> {
+fn reassign(
+    basins: &Basins,
+    limits: Option<&[f32]>,
+    colors: &Planes,
+    exec: Exec<'_>,
+) -> Result<Vec<u32>> {
     let (grid, width) = (colors.grid, colors.grid.width());
     let labelled = Labelled::new(&basins.labels, basins.count(), colors, exec.simd());
     let columns: Vec<u32> = (0..width + 2).map(|x| x.clamp(1, width) as u32 - 1).collect();
@@ -60,10 +66,13 @@ fn reassign(basins: &Basins, limits: Option<&[f32]>, colors: &Planes, exec: Exec
             };
             let sides = (0..rows.len()).map(|row| (row, 1)).chain([(1, 0), (1, 2)]);
             let candidates: Vec<_> = sides.map(candidate).collect();
-            let own: Vec<_> = (0..colors.channels).map(|channel| colors.row(line, channel)).collect();
+            let own: Vec<_> =
+                (0..colors.channels).map(|channel| colors.row(line, channel)).collect();
             assign(exec.simd(), &own, 1.0, &candidates, labels, limits.and(Some(&mut costs)));
             if let Some(limits) = limits {
-                for (label, &cost) in labels.iter_mut().zip(&costs).filter(|(_, cost)| **cost > OUTLIER_FLOOR) {
+                for (label, &cost) in
+                    labels.iter_mut().zip(&costs).filter(|(_, cost)| **cost > OUTLIER_FLOOR)
+                {
                     *label += basins.count() * u32::from(cost > limits[*label as usize]);
                 }
             }

@@ -31,6 +31,8 @@ const MAX_DIAMETER: f64 = 64.0;
 const CONTRAST_SPAN: f64 = 8.0;
 /// The contrast and noise of a usual photograph, in levels.
 const USUAL: [f32; 2] = [16.0, 2.0];
+/// Pairs of about this mass and less are specks, which should go first.
+const SMALL: f32 = 40.0;
 
 #[derive(Default)]
 pub(super) struct Photo {
@@ -72,11 +74,15 @@ impl Pooled for Region {
             let apart = other.color[channel] - self.color[channel];
             self.color[channel] += share * apart;
             self.variance[channel] += share
-                * (other.variance[channel] - self.variance[channel] + (1.0 - share) * apart * apart);
+                * (other.variance[channel] - self.variance[channel]
+                    + (1.0 - share) * apart * apart);
         }
-        let histograms = self.histograms.0.as_flattened_mut().iter_mut().zip(other.histograms.0.as_flattened());
+        let histograms =
+            self.histograms.0.as_flattened_mut().iter_mut().zip(other.histograms.0.as_flattened());
         histograms.for_each(|(ours, theirs)| *ours += share * (theirs - *ours));
-        (0..2).for_each(|axis| self.direction[axis] += share * (other.direction[axis] - self.direction[axis]));
+        (0..2).for_each(|axis| {
+            self.direction[axis] += share * (other.direction[axis] - self.direction[axis])
+        });
     }
 }
 
@@ -99,8 +105,18 @@ impl Photo {
         let chroma = f32::from(picture.channels() == 3);
         if let Some(size) = size {
             let (cell_side, [contrast, noise]) = ((size / MAX_DIAMETER).max(1.0), USUAL);
-            let pixel = (pixel / cell_side / cell_side / if is_volume { cell_side } else { 1.0 }) as f32;
-            return Self { cell_side, tone: Tone::default(), is_volume, extent: 1.0, pixel, contrast, noise, chroma };
+            let pixel =
+                (pixel / cell_side / cell_side / if is_volume { cell_side } else { 1.0 }) as f32;
+            return Self {
+                cell_side,
+                tone: Tone::default(),
+                is_volume,
+                extent: 1.0,
+                pixel,
+                contrast,
+                noise,
+                chroma,
+            };
         }
         let usual = if is_volume { VOLUME_CELLS } else { IMAGE_CELLS };
         let pixels = picture.raster.grid.pixels() as f64 * pixel;
@@ -142,6 +158,7 @@ impl Describer for Photo {
 
     const HALO: usize = 36;
     const USUAL_SIZE: f32 = 6.0;
+    const PRIOR: &[(&str, f32)] = &[("smallness", 1.5)];
 
     fn cell_side(&self) -> Option<f64> {
         Some(self.cell_side)
@@ -188,6 +205,7 @@ impl Describer for Photo {
         let (per_extent, [area, length]) = (1.0 / at_least(self.extent, 1.0), self.curves());
         sink.put(["size", ""], area, pair.mass() * per_extent);
         sink.put(["larger size", ""], area, larger.size * per_extent);
+        sink.put(["smallness", ""], area, pair.mass() / (pair.mass() + SMALL));
         sink.log("smaller pixels", at_most(smaller.size / self.pixel, 64.0));
         sink.put(["length", ""], length, edge.length * per_extent.sqrt());
         sink.log("share of perimeter", edge.length / at_most(larger.perimeter, smaller.perimeter));
@@ -204,7 +222,10 @@ impl Describer for Photo {
         let (mut squares, mut spreads) = ([0.0; 3], [0.0; 2]);
         for (channel, square) in squares.iter_mut().enumerate() {
             *square = (a.color[channel] - b.color[channel]) * (a.color[channel] - b.color[channel]);
-            spreads = [spreads[0] + *square * a.variance[channel], spreads[1] + *square * b.variance[channel]];
+            spreads = [
+                spreads[0] + *square * a.variance[channel],
+                spreads[1] + *square * b.variance[channel],
+            ];
         }
         let per_square = 1.0 / (squares[0] + squares[1] + squares[2] + 1e-3);
         let ([_, a1, b1], [_, a2, b2]) = (a.color, b.color);

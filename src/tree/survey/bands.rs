@@ -23,7 +23,11 @@ impl Projection {
     pub fn fit(raster: &Raster<'_>, sample: &Sample, simd: Level) -> Option<Self> {
         let bands = match sample.channels {
             1 | 3 => return None,
-            2 => return Some(Self([[1.0, 0.0], [0.0, 1.0], [1.0, 0.0]].map(|row| (0.0, row.into())))),
+            2 => {
+                return Some(Self(
+                    [[1.0, 0.0], [0.0, 1.0], [1.0, 0.0]].map(|row| (0.0, row.into())),
+                ));
+            }
             bands => bands,
         };
         let whitening = |band: usize| {
@@ -39,8 +43,11 @@ impl Projection {
             let mut weights = vec![0.0; bands];
             for (component, colors) in components.iter().zip(COLORS) {
                 let trust = (component.variance / chance - 1.0).clamp(0.0, 1.0);
-                let gain = colors[color] * trust * (SPREAD / component.variance.sqrt()).min(MAX_NOISE);
-                for ((weight, share), whitening) in weights.iter_mut().zip(&component.direction).zip(&gains) {
+                let gain =
+                    colors[color] * trust * (SPREAD / component.variance.sqrt()).min(MAX_NOISE);
+                for ((weight, share), whitening) in
+                    weights.iter_mut().zip(&component.direction).zip(&gains)
+                {
                     *weight += gain * share * whitening;
                 }
             }

@@ -43,7 +43,10 @@ pub(in crate::tree) fn principal_components(
         for iteration in 0..=ITERATIONS {
             for Component { direction: earlier, .. } in &components {
                 let overlap = dot(&direction, earlier);
-                direction.iter_mut().zip(earlier).for_each(|(ours, theirs)| *ours -= overlap * theirs);
+                direction
+                    .iter_mut()
+                    .zip(earlier)
+                    .for_each(|(ours, theirs)| *ours -= overlap * theirs);
             }
             let length = dot(&direction, &direction).sqrt().max(1e-20);
             let sign = if direction.iter().sum::<f32>() < 0.0 { -1.0 } else { 1.0 };
@@ -66,7 +69,10 @@ fn covariance_times(channels: &[[Vec<f32>; 2]], direction: &[f32]) -> Vec<f32> {
     for diagonal in 0..2 {
         let mut scores = vec![0.0; channels[0][0].len()];
         for (channel, weight) in channels.iter().zip(direction) {
-            scores.iter_mut().zip(&channel[diagonal]).for_each(|(sum, value)| *sum += weight * value);
+            scores
+                .iter_mut()
+                .zip(&channel[diagonal])
+                .for_each(|(sum, value)| *sum += weight * value);
         }
         for (sum, channel) in product.iter_mut().zip(channels) {
             *sum += 0.5 * dot(&scores, &channel[1 - diagonal]);
@@ -78,7 +84,8 @@ fn covariance_times(channels: &[[Vec<f32>; 2]], direction: &[f32]) -> Vec<f32> {
 /// In 16 lanes, which vectorises in one fixed order.
 #[inline(always)]
 fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let (mut sums, (a, a_rest), (b, b_rest)) = ([0.0; 16], a.as_chunks::<16>(), b.as_chunks::<16>());
+    let (mut sums, (a, a_rest), (b, b_rest)) =
+        ([0.0; 16], a.as_chunks::<16>(), b.as_chunks::<16>());
     for (a, b) in a.iter().zip(b) {
         (0..16).for_each(|lane| sums[lane] += a[lane] * b[lane]);
     }

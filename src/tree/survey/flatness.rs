@@ -53,7 +53,8 @@ impl Steps {
         let (mut all, mut crisp, mut stairs) = (0_u32, 0_u32, 0_u32);
         let around = steps.iter().zip(&steps[1..]).zip(&steps[2..]).zip(&below[1..]);
         for (((&before, &step), &after), &below) in around {
-            let is_edge = (step.abs() >= STRONG.into()) | (step.abs() > SHADING.into()) & (step == below);
+            let is_edge =
+                (step.abs() >= STRONG.into()) | (step.abs() > SHADING.into()) & (step == below);
             all += u32::from(step != 0);
             crisp += u32::from(is_edge & ((before == 0) | (after == 0)));
             let [least, most] = [step.min(after), step.max(after)];

@@ -5,10 +5,10 @@ mod components;
 mod flatness;
 mod sample;
 
+use self::bands::Projection;
 pub(super) use self::components::principal_components;
 pub(super) use self::flatness::Steps;
 pub(super) use self::sample::Sample;
-use self::bands::Projection;
 use crate::error::Result;
 use crate::exec::{Exec, Level, lanes};
 use crate::raster::{Line, Raster, ValueRange};
@@ -50,7 +50,9 @@ impl<'a> Picture<'a> {
         let spacing = self.raster.spacing_zyx();
         let first = 3 - self.dimensions();
         let finest = spacing[first..].iter().copied().fold(f64::INFINITY, f64::min);
-        std::array::from_fn(|axis| if axis < first { 1.0 } else { (spacing[axis] / finest).min(1e4) })
+        std::array::from_fn(
+            |axis| if axis < first { 1.0 } else { (spacing[axis] / finest).min(1e4) },
+        )
     }
 
     pub fn loader(&self, simd: Level) -> impl FnMut(usize, &mut Line<f32>) {
@@ -78,6 +80,7 @@ impl<'a> Picture<'a> {
 /// Every number under `count` once, in an order of which any start is evenly spread.
 pub(super) fn spread(count: usize) -> impl Iterator<Item = usize> {
     let power = count.next_power_of_two();
-    let reversed = move |index: usize| index.reverse_bits() >> 1 >> (usize::BITS - 1 - power.ilog2());
+    let reversed =
+        move |index: usize| index.reverse_bits() >> 1 >> (usize::BITS - 1 - power.ilog2());
     (0..power).map(reversed).filter(move |&at| at < count).map(move |at| (at + count / 2) % count)
 }

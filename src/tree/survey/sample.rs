@@ -49,7 +49,8 @@ impl Point<'_> {
 
     fn is_valid(self) -> bool {
         let columns = self.x..self.rows[0].valid.len().min(self.x + 2);
-        !columns.is_empty() && self.rows.iter().all(|row| !row.valid[columns.clone()].contains(&false))
+        !columns.is_empty()
+            && self.rows.iter().all(|row| !row.valid[columns.clone()].contains(&false))
     }
 }
 
@@ -100,7 +101,11 @@ impl Sample {
         let mut values: Vec<f32> = self.points().map(value).collect();
         match values.len() {
             0 => 0.0,
-            count => *values.select_nth_unstable_by((share * (count - 1) as f64) as usize, f32::total_cmp).1,
+            count => {
+                *values
+                    .select_nth_unstable_by((share * (count - 1) as f64) as usize, f32::total_cmp)
+                    .1
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Model, Networks};
+use super::{CellNetworks, Model, Networks};
 use crate::subject::Subject;
 use crate::tree::network::{Input, Network};
 
@@ -19,7 +19,8 @@ impl Model {
     pub(crate) fn built_in(subject: Subject) -> &'static Self {
         static BLOBS: LazyLock<Model> = LazyLock::new(|| Model(Arc::new(blobs::networks())));
         static GRAPHICS: LazyLock<Model> = LazyLock::new(|| Model(Arc::new(graphics::networks())));
-        static MEMBRANES: LazyLock<Model> = LazyLock::new(|| Model(Arc::new(membranes::networks())));
+        static MEMBRANES: LazyLock<Model> =
+            LazyLock::new(|| Model(Arc::new(membranes::networks())));
         static PHOTO: LazyLock<Model> = LazyLock::new(|| Model(Arc::new(photo::networks())));
         match subject {
             Subject::Blobs => &BLOBS,
@@ -31,7 +32,11 @@ impl Model {
 }
 
 fn network(inputs: &[(&str, [f32; 2], &[f32])], biases: &[f32], outputs: &[&[f32]]) -> Network {
-    let input = |&(name, range, weights): &(&str, _, &[f32])| Input { name: name.into(), range, weights: weights.into() };
+    let input = |&(name, range, weights): &(&str, _, &[f32])| Input {
+        name: name.into(),
+        range,
+        weights: weights.into(),
+    };
     Network {
         inputs: inputs.iter().map(input).collect(),
         biases: biases.into(),
