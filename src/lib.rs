@@ -18,6 +18,8 @@
 //! | To find | Use |
 //! |---|---|
 //! | A picture's objects, or any number of regions | [`segment`], [`SupTree`] and [`Hierarchy`] |
+//! | Nuclei, particles or cells with walls | [`SupTree::objects`] and [`Subject`] |
+//! | Regions like those that you have labelled | [`Model::fit`] |
 //! | Flat regions under noise, at a contrast that you choose | [`Sup`] |
 //! | Dominant levels and colour classes, fastest of all | [`Mma`] |
 //! | Clusters in a table, without giving their number | [`sup::Points`] |
@@ -30,8 +32,8 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `rayon` (default) | Threads, in the caller's pool |
-//! | `io` | The `io` module, which reads and writes files |
-//! | `serde` | `Serialize` and `Deserialize` for the methods' parameters, [`ValueRange`] and [`mma::Levels`] |
+//! | `io` | The `io` module, which reads and writes files, and `serde` |
+//! | `serde` | `Serialize` and `Deserialize` for the methods' parameters, [`Model`], [`ValueRange`] and [`mma::Levels`] |
 //! | `cli` | The `modeseg` command |
 
 #![forbid(unsafe_code)]

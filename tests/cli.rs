@@ -364,3 +364,40 @@ fn statistics_outlines_and_styles_are_written() {
     folder.fail("segment scene.npy --style labels --labels v.npy", 2, "--style needs --output");
     assert!(!folder.path("v.npy").exists());
 }
+
+#[test]
+fn a_model_is_fitted_stored_and_used() {
+    let (folder, truth) = (
+        Folder::new(),
+        common::balls([1, 60, 90], 13.0, 1.0).remove_axis(modeseg::ndarray::Axis(0)),
+    );
+    write_npy(folder.path("a.npy"), &truth.mapv(|label| if label == 0 { 200_u8 } else { 90 }))
+        .unwrap();
+    write_npy(folder.path("a.truth.npy"), &truth).unwrap();
+    write_npy(folder.path("blank.npy"), &(&truth * 0)).unwrap();
+    folder.fail(
+        "fit scene.npy --truth a.truth.npy --model m.json",
+        1,
+        "a.truth.npy: the shape of the truth",
+    );
+    folder.fail("fit a.npy --truth blank.npy --model m.json", 1, "to learn from");
+    folder.fail("fit a.npy scene.npy --truth blank.npy --model m.json", 2, "the truth of both");
+    folder.fail("fit a.npy --truth {}.truth.npy --model a.truth.npy --force", 2, "is an input");
+
+    let line = "fit a.npy --truth {}.truth.npy --model m.json --objects";
+    assert_eq!(folder.succeed(line), "blobs, from 1 picture -> m.json\n");
+    folder.fail(line, 1, "exists already");
+    for options in ["--model m.json", "--size 13"] {
+        let report = folder
+            .succeed(&format!("segment a.npy --objects {options} --labels l.npy --json --force"));
+        let report: Value = serde_json::from_str(&report).unwrap();
+        assert!(
+            report["subject"] == "blobs" && (report["size"].as_f64().unwrap() - 13.0).abs() < 4.0,
+            "{report}"
+        );
+        assert!(folder.succeed("score l.npy a.truth.npy --objects").starts_with("AP50 1.0"));
+    }
+    folder.fail("segment a.npy --model a.npy", 1, "a.npy: this is no valid model");
+    folder.fail("segment a.npy --model m.json --subject photo", 2, "which is blobs");
+    folder.fail("segment a.npy --method sup --objects", 2, "--objects needs --method tree");
+}

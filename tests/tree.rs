@@ -203,7 +203,7 @@ mod bsds {
     fn the_validation_images_score_well() {
         let (scores, _) = validate(1, 1);
         assert!(
-            scores.pri() >= 0.80 && scores.vi() <= 1.70 && scores.covering() >= 0.575,
+            scores.pri() >= 0.81 && scores.vi() <= 1.62 && scores.covering() >= 0.601,
             "{scores:?}"
         );
     }

@@ -4,9 +4,12 @@ import sys
 
 import cv2
 import numpy as np
+import recipes
 from everywhere import files, inputs, operations
+from labelled import examples
 from pictures import DATA, patterns, photographs
 from products import large, regions
+from skimage import segmentation
 from sklearn.cluster import MeanShift
 from timing import Array, Rust, Timer, python_timer, row
 
@@ -67,6 +70,21 @@ def tree(rust: Rust) -> None:
         row("`SupTree`", size, "OpenCV `GraphSegmentation`", one, graph, images)
         row("`SupTree`", size, "OpenCV `hfs`", one, hfs, images)
         row("`SupTree` on two threads", size, "itself on one", two, one, images)
+
+
+def subjects(rust: Rust) -> None:
+    for name, every, work, recipe in [
+        ("nuclei", 9, "objects", recipes.nuclei),
+        ("tissue", 1, "objects", recipes.nuclei),
+        ("membranes", 2, "membranes", recipes.membranes),
+    ]:
+        images = [np.atleast_3d(example.image) for example in examples(name)[::every]]
+        peer = python_timer(recipe, np.squeeze)
+        row(f"`SupTree`, {work}", f"`{name}`", "the usual recipe", rust.timer(work), peer, images)
+    slic = python_timer(lambda image: segmentation.slic(image, image.size // 3 // 707))
+    images = [example.image for example in examples("aerial")[::2]]
+    sized = rust.timer("size", number=30)
+    row("`SupTree`, size 30", "`aerial`", "scikit-image `slic`", sized, slic, images)
 
 
 def per_two_megapixels(timer: Timer, image: Array) -> Timer:
@@ -136,7 +154,7 @@ def points(rust: Rust) -> None:
 
 SUITES = {
     suite.__name__: suite
-    for suite in [mma, sup, tree, scaling, points, files, regions, large, operations, inputs]
+    for suite in [mma, sup, tree, subjects, scaling, points, files, regions, large, operations, inputs]
 }
 
 

@@ -76,6 +76,36 @@ impl Labelled {
         self.with_pixels(pixels)
     }
 
+    /// Mirrored and a little smaller, so that its leaves are others.
+    pub fn shifted(&self, margin: usize) -> Self {
+        let pixels =
+            self.pixels.slice(s![.., margin.., margin..;-1, ..]).as_standard_layout().into_owned();
+        let shifted = |truth: &Array3<u32>| {
+            truth.slice(s![.., margin.., margin..;-1]).as_standard_layout().into_owned()
+        };
+        Self { pixels, truths: self.truths.iter().map(shifted).collect(), ..self.clone() }
+    }
+
+    /// Faint within a disc, and padded outside it, as a CT scan is.
+    fn padded(&self, random: &mut Random) -> Self {
+        let (gain, ground) = (random.log_uniform(0.12, 0.4), random.uniform(120.0, 200.0));
+        let ((_, height, width, _), mut padded) = (self.pixels.dim(), self.clone());
+        let is_outside = |y: usize, x: usize| {
+            (y as f64 / height as f64 - 0.5).hypot(x as f64 / width as f64 - 0.5) > 0.55
+        };
+        for ((_, y, x, _), level) in padded.pixels.indexed_iter_mut() {
+            *level = if is_outside(y, x) {
+                0
+            } else {
+                (ground + gain * f64::from(*level)).round() as u8
+            };
+        }
+        for ((_, y, x), label) in padded.truths[0].indexed_iter_mut() {
+            *label = if is_outside(y, x) { u32::MAX } else { *label + 1 };
+        }
+        Self { has_ground: false, ..padded }
+    }
+
     fn quarters(&self) -> [Self; 4] {
         let (_, height, width, _) = self.pixels.dim();
         [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(row, column)| {
@@ -164,8 +194,10 @@ pub fn training(
         _ => {
             for (index, picture) in real("bsds")?.into_iter().enumerate() {
                 all.extend((index % 3 == 0).then(|| picture.grey()));
+                all.extend([picture.shifted(9).restained(random), picture.shifted(2)]);
                 all.push(picture);
             }
+            all.extend(generated(scenes::photo, 360).skip(300).map(|scene| scene.padded(random)));
             all.extend(generated(scenes::photo, 300).chain(generated(scenes::photo_volume, 40)));
         }
     }

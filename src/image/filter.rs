@@ -17,6 +17,11 @@ impl Planes {
         })
     }
 
+    /// [`blur`](Self::blur) by each of the `steps` in turn, freeing each source as soon as it is spent.
+    pub fn blurred(self, steps: &[usize], exec: Exec<'_>) -> Result<Self> {
+        steps.iter().try_fold(self, |planes, &step| planes.blur(step, exec))
+    }
+
     /// The first channel's highest value within two steps.
     pub fn dilate(&self, step: usize, exec: Exec<'_>) -> Result<Self> {
         self.filter(step, 1, exec, |[a, b, c, d, e]| {

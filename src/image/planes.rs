@@ -43,7 +43,17 @@ pub(crate) struct RowsMut<'a> {
     stride: usize,
 }
 
-impl RowsMut<'_> {
+impl<'a> RowsMut<'a> {
+    /// Rows for a line of `grid` that is not kept.
+    pub fn scratch(values: &'a mut Vec<f32>, grid: Grid, channels: usize) -> Self {
+        values.resize(channels * stride(grid), 0.0);
+        Self { values, stride: stride(grid) }
+    }
+
+    pub fn written(&self, channel: usize) -> &[f32] {
+        &self.values[channel * self.stride + MARGIN..]
+    }
+
     #[inline(always)]
     pub fn row(&mut self, channel: usize) -> &mut [f32] {
         &mut self.values[channel * self.stride..][MARGIN..self.stride - MARGIN]

@@ -82,7 +82,8 @@ proptest! {
                 let weight = overlap(0) * overlap(1) * overlap(2);
                 (sum, cover) = (sum + weight * f64::from(value), cover + weight);
             }
-            prop_assert!(if cover == 0.0 { found.is_nan() } else { (f64::from(*found) - sum / cover).abs() < 1e-2 });
+            let is_close = (f64::from(*found) - sum / cover).abs() < 1e-2;
+            prop_assert!(is_close || (cover == 0.0 && found.is_nan()));
         }
     }
 

@@ -8,7 +8,7 @@ use super::upsample::Upsampler;
 use super::watershed::Basins;
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::image::{Planes, Resampling};
+use crate::image::{Planes, Resampling, RowsMut};
 use crate::raster::Line;
 use crate::regions::{self, Edge, Equal, Graph, LabelSums, Links, Node, Pooled, Runs};
 
@@ -143,9 +143,17 @@ impl<'a> Block<'a> {
     }
 
     /// Each leaf's means in turn, over the cells whose centres it covers, or else at its first pixel.
-    pub fn means(&self, leaves: &Runs, planes: &Planes, exec: Exec<'_>) -> Vec<f32> {
-        let (window, cells, simd) = (&self.window, planes.grid, exec.simd());
-        let mut sums = LabelSums::new(simd, leaves.count, planes.channels, cells.width());
+    /// `describe` writes the `channels` of a line of cells.
+    pub fn means(
+        &self,
+        leaves: &Runs,
+        channels: usize,
+        exec: Exec<'_>,
+        describe: impl Fn(usize, &mut RowsMut<'_>),
+    ) -> Vec<f32> {
+        let (window, cells, mut scratch) = (&self.window, self.window.cells(), Vec::new());
+        let mut rows = RowsMut::scratch(&mut scratch, cells, channels);
+        let mut sums = LabelSums::new(exec.simd(), leaves.count, channels, cells.width());
         let centres: Vec<_> =
             (0..cells.width()).map(|cell| window.axes[2].centre_of(cell)).collect();
         let (mut pixels, mut labels) = (vec![0; leaves.grid.width()], vec![0; cells.width()]);
@@ -156,17 +164,23 @@ impl<'a> Block<'a> {
                 if !window.is_identity() {
                     labels.iter_mut().zip(&centres).for_each(|(label, &x)| *label = pixels[x]);
                 }
+                describe(line, &mut rows);
                 sums.add(if window.is_identity() { &pixels } else { &labels }, |channel| {
-                    planes.row(line, channel)
+                    rows.written(channel)
                 });
             }
         }
         let mut means = sums.means();
-        if means[planes.channels..].iter().any(|mean| mean.is_nan()) {
-            let leaves = means.chunks_exact_mut(planes.channels).zip(leaves.first_pixels());
-            for (means, (line, x)) in leaves.filter(|(means, _)| means[0].is_nan()) {
-                let place = planes.start_of(window.cell_line_of(line)) + window.axes[2].cell_of(x);
-                (0..).zip(means).for_each(|(channel, mean)| *mean = planes.value(place, channel));
+        if means[channels..].iter().any(|mean| mean.is_nan()) {
+            let (firsts, mut described) = (leaves.first_pixels(), None);
+            for (means, (line, x)) in
+                means.chunks_exact_mut(channels).zip(firsts).filter(|(means, _)| means[0].is_nan())
+            {
+                let (line, x) = (window.cell_line_of(line), window.axes[2].cell_of(x));
+                if described.replace(line) != Some(line) {
+                    describe(line, &mut rows);
+                }
+                (0..).zip(means).for_each(|(channel, mean)| *mean = rows.written(channel)[x]);
             }
         }
         means

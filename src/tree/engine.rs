@@ -38,7 +38,7 @@ pub(super) trait Describer: Sync {
     /// A block's leaves and their graph.
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)>;
 
-    /// What the cost of a merge is computed from. One of them is named `size`.
+    /// What the cost of a merge is computed from.
     fn border_features(&self, pair: &PairOf<'_, Self>, sink: &mut impl Sink<f32>);
 
     /// What tells an object from the ground.

@@ -65,6 +65,25 @@ impl Network {
         })
     }
 
+    /// The mean of one or more networks over the same inputs: their hidden units side by side.
+    pub(super) fn mean(members: &[Self]) -> Self {
+        let (mut mean, share) = (members[0].clone(), 1.0 / members.len() as f32);
+        for member in &members[1..] {
+            mean.inputs
+                .iter_mut()
+                .zip(&member.inputs)
+                .for_each(|(ours, theirs)| ours.weights.extend(&theirs.weights));
+            mean.biases.extend(&member.biases);
+            for (ours, theirs) in mean.outputs.iter_mut().zip(&member.outputs) {
+                let bias = ours.pop().unwrap_or_default();
+                ours.extend(theirs);
+                ours[mean.biases.len()] += bias;
+            }
+        }
+        mean.outputs.iter_mut().flatten().for_each(|weight| *weight *= share);
+        mean
+    }
+
     /// Adds `slope` times a feature to the first output, through a hidden unit that is always on.
     pub(super) fn add_linear_term(&mut self, name: &str, slope: f32) {
         let low = self.range_of(name).map_or(0.0, |[low, _]| low);

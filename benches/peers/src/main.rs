@@ -16,7 +16,7 @@ use std::time::Instant;
 
 use modeseg::ndarray::{Array2, Array3, s};
 use modeseg::sup::{Points, Temperature};
-use modeseg::{Control, Measurements, Mma, Outlines, Raster, Segmenter, Sup};
+use modeseg::{Channels, Control, Measurements, Mma, Outlines, Raster, Segmenter, Subject, Sup, SupTree};
 use quantette::deps::palette::cast::from_component_slice;
 use quantette::{ImageRef, Pipeline, QuantizeMethod};
 
@@ -88,13 +88,16 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         return regions(work, &ndarray_npy::read_npy(path)?);
     }
     let pixels: Array3<u8> = ndarray_npy::read_npy(path)?;
-    let raster = Raster::rgb(&pixels)?;
+    let raster = if pixels.dim().2 == 1 { Raster::image(&pixels, Channels::Grey) } else { Raster::rgb(&pixels) }?;
     match work {
         "mma-apply" => time(|| Mma::new().fit(&raster)?.apply::<u8>(&raster)),
         "mma-labels" => time(|| Mma::new().segment(&raster)),
         "sup-step" => time(|| Sup::new().steps(1).moved_points(&raster)),
         "sup" => time(|| Sup::new().segment(&raster)),
         "tree" => time(|| modeseg::segment(&raster)),
+        "objects" => time(|| SupTree::new().objects(true).segment(&raster)),
+        "membranes" => time(|| SupTree::new().subject(Subject::Membranes).segment(&raster)),
+        "size" => time(|| SupTree::new().size(number).segment(&raster)),
         "quantette" => quantette(&pixels),
         _ => Err(format!("unknown work {work}").into()),
     }

@@ -193,7 +193,11 @@ impl Describer for Cells<'_> {
             block.upsample(&basins, None, Some((&predicted, FOREGROUND)), exec.part(0.05))
         })?;
 
-        let means = block.means(&leaves, &measured, exec);
+        let means = block.means(&leaves, MEANS, exec, |line, output| {
+            (0..MEANS).for_each(|channel| {
+                output.row(channel)[..width].copy_from_slice(measured.row(line, channel))
+            });
+        });
         let regions = means.as_chunks().0.iter().zip(Moments::of(block, &leaves));
         let graph = block.graph(
             &leaves,

@@ -5,7 +5,7 @@
 
 use super::each;
 use super::lesson::{Lesson, Overlaps};
-use super::train::{Samples, Target, train};
+use super::train::{Samples, Schedule, Target, train};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::image::LANES;
@@ -17,17 +17,19 @@ use crate::tree::features::{Batch, Feature};
 use crate::tree::network::Network;
 
 const PASSES: usize = 3;
+/// The last pass fits this many networks.
+const MEMBERS: u64 = 2;
 /// Passes merge up to this cost, so that borders beyond the cut are met too.
 const PAST_THE_CUT: f32 = 1.5;
 /// No pair matters less than the first number. If the smaller region is a whole true one, however small,
 /// it matters as much as the second.
 const MIN_IMPORTANCE: f32 = 0.01;
-const WHOLE_IMPORTANCE: f32 = 4.0;
+const WHOLE_IMPORTANCE: f32 = 8.0;
 const BORDER_DECAY: f32 = 0.01;
 const OBJECT_DECAY: f32 = 0.1;
-const SIZE_BONUSES: [f32; 3] = [0.0, 0.15, 0.3];
+const SIZE_BONUSES: [f32; 3] = [0.0, 0.1, 0.2];
 /// The cuts that are tried: the first, the step and their number.
-const CUTS: (f32, f32, usize) = (-1.6, 0.2, 17);
+const CUTS: (f32, f32, usize) = (-1.2, 0.2, 13);
 
 /// The networks for borders and, if any lesson has a ground, for objects.
 pub(super) fn fit<D: Describer + Send>(
@@ -48,7 +50,12 @@ pub(super) fn fit<D: Describer + Send>(
             run.merge_up_to(PAST_THE_CUT, exec)?;
             Ok(run.criterion.recorder.map_or_else(Samples::new, |recorder| recorder.samples))
         })?);
-        let mut fitted = train::<2, 1>(&samples, &names, BORDER_DECAY, exec)?;
+        // Networks differ by chance on the few large pairs that matter most, and their mean does less so.
+        let seeds = Vec::from_iter(0..if pass + 1 == PASSES { MEMBERS } else { 1 });
+        let members = each(&seeds, exec, |_, &seed, exec| {
+            train::<2, 1>(&samples, &names, Schedule { decay: BORDER_DECAY, seed }, exec)
+        })?;
+        let mut fitted = Network::mean(&members);
         D::PRIOR.iter().for_each(|&(name, slope)| fitted.add_linear_term(name, slope));
         network = Some(fitted);
     }
@@ -82,7 +89,12 @@ fn fit_objects<D: Describer + Send>(
         }
         Ok(samples)
     })?;
-    train::<1, 1>(&Samples::gather(samples), &names, OBJECT_DECAY, exec.part(0.5))
+    train::<1, 1>(
+        &Samples::gather(samples),
+        &names,
+        Schedule { decay: OBJECT_DECAY, seed: 0 },
+        exec.part(0.5),
+    )
 }
 
 /// The network with the size bonus and the cut that score best.
@@ -93,35 +105,44 @@ fn calibrate<D: Describer + Send>(
     exec: Exec<'_>,
 ) -> Result<Network> {
     let objects = objects.filter(|_| lessons.iter().all(|lesson| lesson.has_ground));
-    let cuts: Vec<f32> = (0..CUTS.2).map(|step| CUTS.0 + CUTS.1 * step as f32).collect();
-    let mut best = (f64::MIN, network.clone());
+    let (mut best, exec) =
+        ((f64::MIN, network.clone()), exec.part(1.0 / SIZE_BONUSES.len() as f64));
     for bonus in SIZE_BONUSES {
         let mut network = network.clone();
         network.add_linear_term("size", bonus);
         network.add_constant(-bonus * D::USUAL_SIZE);
-        let merits =
-            each(lessons, exec.part(1.0 / SIZE_BONUSES.len() as f64), |_, lesson, exec| {
-                let mut run = Run::new(lesson, Some(&network), exec);
-                let objects = objects.map(|network| {
-                    Scorer::new(network, lesson.describer.region_names(), exec.simd())
-                });
-                cuts.iter()
-                    .map(|&cut| run.merge_up_to(cut, exec).map(|()| run.merit(objects.as_ref())))
-                    .collect::<Result<Vec<_>>>()
-            })?;
-        let mean =
-            |cut: usize| merits.iter().map(|merits| merits[cut]).sum::<f64>() / merits.len() as f64;
-        for cut in 1..cuts.len() - 1 {
-            // Three cuts in a row, so that a lucky one does not win, and the middle wins a tie.
-            let merit = (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0
-                - 1e-3 * f64::from(cuts[cut].abs());
-            if merit > best.0 {
-                best = (merit, network.clone());
-                best.1.add_constant(-cuts[cut]);
-            }
-        }
+        let tried = with_best_cut(lessons, network, objects, exec)?;
+        best = if tried.0 > best.0 { tried } else { best };
     }
     Ok(best.1)
+}
+
+/// Moves the network's cut to where it scores best, and gives that score.
+fn with_best_cut<D: Describer + Send>(
+    lessons: &[Lesson<D>],
+    mut network: Network,
+    objects: Option<&Network>,
+    exec: Exec<'_>,
+) -> Result<(f64, Network)> {
+    let cuts: Vec<f32> = (0..CUTS.2).map(|step| CUTS.0 + CUTS.1 * step as f32).collect();
+    let merits = each(lessons, exec, |_, lesson, exec| {
+        let mut run = Run::new(lesson, Some(&network), exec);
+        let objects = objects
+            .map(|network| Scorer::new(network, lesson.describer.region_names(), exec.simd()));
+        cuts.iter()
+            .map(|&cut| run.merge_up_to(cut, exec).map(|()| run.merit(objects.as_ref())))
+            .collect::<Result<Vec<_>>>()
+    })?;
+    let mean =
+        |cut: usize| merits.iter().map(|merits| merits[cut]).sum::<f64>() / merits.len() as f64;
+    // Three cuts in a row, so that a lucky one does not win, and the middle wins a tie.
+    let smoothed = |cut: usize| {
+        (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0 - 1e-3 * f64::from(cuts[cut].abs())
+    };
+    let best =
+        (1..cuts.len() - 1).max_by(|&a, &b| smoothed(a).total_cmp(&smoothed(b))).unwrap_or(0);
+    network.add_constant(-cuts[best]);
+    Ok((smoothed(best), network))
 }
 
 /// The merging of one lesson.
@@ -160,7 +181,7 @@ impl<'a, D: Describer> Run<'a, D> {
                     .contingency(|[ours, theirs]| [ours, theirs + u32::from(lesson.has_ground)])
                     .scores();
                 scores.map_or(0.0, |scores| {
-                    3.0 * scores.pri() - 0.2 * scores.vi() + scores.covering()
+                    4.0 * scores.pri() - 0.2 * scores.vi() + scores.covering()
                 })
             }
         };

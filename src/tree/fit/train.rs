@@ -15,6 +15,11 @@ const RATE: f32 = 0.006;
 const EPOCHS: usize = 12;
 const BATCHES: [usize; 2] = [3000, 400_000];
 
+/// Features of a whole picture are shaken by up to this many standard deviations, or a network would
+/// know each example by them. The noise comes from a table of this length.
+const PICTURE_JITTER: f32 = 1.0;
+const NOISE_TABLE: usize = 4096;
+
 /// What an output's probability should be, and how much that matters.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Target {
@@ -88,15 +93,21 @@ fn spreads(inputs: &[f32], features: usize) -> Vec<Spread> {
 /// each output, and a last one that starts with the outputs' biases.
 type Weights<const VECTORS: usize> = Vec<[[f32; LANES]; VECTORS]>;
 
-/// A network of `VECTORS` times 16 hidden units. Each step takes a share `decay` of the rate off the
-/// weights, which keeps it smooth where samples are few.
+pub(super) struct Schedule {
+    /// Each step takes this share of the rate off the weights, which keeps a network smooth where
+    /// samples are few.
+    pub decay: f32,
+    pub seed: u64,
+}
+
+/// A network of `VECTORS` times 16 hidden units.
 pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
     samples: &Samples<OUTPUTS>,
     features: &[Feature],
-    decay: f32,
+    Schedule { decay, seed }: Schedule,
     exec: Exec<'_>,
 ) -> Result<Network> {
-    let (count, width, mut random) = (samples.targets.len(), features.len(), Random(1));
+    let (count, width, mut random) = (samples.targets.len(), features.len(), Random(seed));
     let spreads = spreads(&samples.inputs, width);
     let (means, gains): (Vec<f32>, Vec<f32>) =
         spreads.iter().map(|spread| (spread.mean, spread.gain)).unzip();
@@ -109,6 +120,10 @@ pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
     }
     let batches =
         if count == 0 { 0 } else { (EPOCHS * count / BATCH).clamp(BATCHES[0], BATCHES[1]) };
+    let jitter =
+        |feature: &Feature| PICTURE_JITTER * f32::from(feature.name.starts_with("picture"));
+    let jitters: Vec<f32> = features.iter().map(jitter).collect();
+    let noise: Vec<f32> = (0..NOISE_TABLE + width).map(|_| 2.0 * random.uniform() - 1.0).collect();
     let mut inputs = vec![1.0; BATCH * (width + 1)];
     let mut targets = [[Target::default(); OUTPUTS]; BATCH];
     for batch in 0..batches {
@@ -118,7 +133,10 @@ pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
                 let sample = random.below(count);
                 *targets = samples.targets[sample];
                 let raw = samples.inputs[sample * width..][..width].iter().zip(means.iter().zip(&gains));
-                inputs.iter_mut().zip(raw).for_each(|(input, (value, (mean, gain)))| *input = (value - mean) * gain);
+                let shakes = jitters.iter().zip(&noise[random.below(NOISE_TABLE)..]);
+                for ((input, (value, (mean, gain))), (jitter, noise)) in inputs.iter_mut().zip(raw).zip(shakes) {
+                    *input = (value - mean) * gain + jitter * noise;
+                }
             }
             backpropagate(simd, &weights, &inputs, &targets, &mut slopes);
             let moments = first.as_flattened_mut().as_flattened_mut().iter_mut().zip(second.as_flattened_mut().as_flattened_mut());

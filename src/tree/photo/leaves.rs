@@ -1,6 +1,5 @@
 //! A photograph's leaves: the watershed of its edges, with borders moved to where the colour changes.
 
-use super::cues::Cues;
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::image::Planes;
@@ -16,9 +15,14 @@ const HYSTERESIS: f32 = 3.0;
 const OUTLIER_FLOOR: f32 = 25.0;
 const OUTLIER_SPREAD: f32 = 4.0;
 
-pub(super) fn basins(cues: &Cues, bound: Option<[usize; 3]>, exec: Exec<'_>) -> Result<Basins> {
-    let (colors, exec) = (&cues.colors, exec.part(0.25));
-    let mut heights = cues.edges.blur(1, exec)?;
+pub(super) fn basins(
+    colors: &Planes,
+    edges: &Planes,
+    bound: Option<[usize; 3]>,
+    exec: Exec<'_>,
+) -> Result<Basins> {
+    let exec = exec.part(0.25);
+    let mut heights = edges.blur(1, exec)?;
     if bound.is_none_or(|sides| sides[2] >= FINE_SIDE) {
         heights = heights.blur(1, exec)?;
     }

@@ -6,7 +6,7 @@ mod leaves;
 
 use std::ops::AddAssign;
 
-use self::cues::{Cues, Tone};
+use self::cues::{Edges, Tone};
 use self::histograms::Histograms;
 use super::block::Block;
 use super::engine::{Describer, GraphOf, PairOf, root};
@@ -27,10 +27,8 @@ const MAX_CELL_SIDE: f64 = 8.0;
 /// Regions of a given size are at most this many cells across. Up to there, cells are pixels, so a
 /// crop of a picture has the same cues.
 const MAX_DIAMETER: f64 = 64.0;
-/// How many cells apart two points are compared for the picture's contrast.
-const CONTRAST_SPAN: f64 = 8.0;
-/// The contrast and noise of a usual photograph, in levels.
-const USUAL: [f32; 2] = [16.0, 2.0];
+/// The noise of a usual photograph, in levels.
+const USUAL_NOISE: f32 = 2.0;
 /// Pairs of about this mass and less are specks, which should go first.
 const SMALL: f32 = 40.0;
 
@@ -43,7 +41,6 @@ pub(super) struct Photo {
     extent: f32,
     /// The size of a pixel, in cells.
     pixel: f32,
-    contrast: f32,
     noise: f32,
     chroma: f32,
 }
@@ -104,7 +101,7 @@ impl Photo {
         let pixel = picture.spacing().iter().product::<f64>();
         let chroma = f32::from(picture.channels() == 3);
         if let Some(size) = size {
-            let (cell_side, [contrast, noise]) = ((size / MAX_DIAMETER).max(1.0), USUAL);
+            let (cell_side, noise) = ((size / MAX_DIAMETER).max(1.0), USUAL_NOISE);
             let pixel =
                 (pixel / cell_side / cell_side / if is_volume { cell_side } else { 1.0 }) as f32;
             return Self {
@@ -113,7 +110,6 @@ impl Photo {
                 is_volume,
                 extent: 1.0,
                 pixel,
-                contrast,
                 noise,
                 chroma,
             };
@@ -126,22 +122,15 @@ impl Photo {
 
         let grey = &[1.0 / sample.channels as f32; 3][..sample.channels];
         let averaging = (pixel / cell).min(1.0).sqrt() as f32;
-        let tone = Tone::of(sample, averaging);
-        let (mut steps, mut count) = (0.0, 1.0);
-        for point in sample.points() {
-            if let Some(other) = point.further((CONTRAST_SPAN * cell_side) as usize) {
-                steps += (point.mean(sample.channels / 2) - other.mean(sample.channels / 2)).abs();
-                count += 1.0;
-            }
-        }
+        let noise = averaging * sample.noise(0, grey);
+        let tone = Tone::of(sample, noise, averaging);
         Self {
             cell_side,
             tone,
             is_volume,
             extent: (pixels * sample.valid_share / cell / usual) as f32,
             pixel: (pixel / cell) as f32,
-            contrast: tone.exposure * steps / count,
-            noise: tone.exposure * averaging * sample.noise(0, grey),
+            noise: tone.gain * noise,
             chroma,
         }
     }
@@ -157,7 +146,7 @@ impl Describer for Photo {
     type Border = Border;
 
     const HALO: usize = 36;
-    const USUAL_SIZE: f32 = 6.0;
+    const USUAL_SIZE: f32 = 7.0;
     const PRIOR: &[(&str, f32)] = &[("smallness", 1.5)];
 
     fn cell_side(&self) -> Option<f64> {
@@ -166,32 +155,40 @@ impl Describer for Photo {
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
         let levels = block.levels(exec.part(0.2))?;
-        let cues = Cues::new(&levels, self.tone, exec.part(0.3))?;
+        let colors = self.tone.colors(&levels, exec.part(0.05))?;
+        // Fresh memory is slow, so nothing is kept that is not needed.
+        let levels = (!block.window.is_identity()).then_some(levels);
+        let edges = Edges::of(&colors, exec.part(0.25))?;
         let leaves = block.leaves_or(exec, |bound| {
-            let basins = leaves::basins(&cues, bound, exec.part(0.15))?;
-            block.upsample(&basins, Some(&levels), None, exec.part(0.2))
+            let basins = leaves::basins(&colors, &edges.fine, bound, exec.part(0.15))?;
+            block.upsample(&basins, levels.as_ref(), None, exec.part(0.2))
         })?;
 
-        let (means, mut regions) = (block.means(&leaves, &cues.regions, exec), Vec::new());
-        dispatch!(exec.simd(), _ => for means in means.chunks_exact(cues.regions.channels) {
+        let channels = 3 + colors.channels;
+        let means = block.means(&leaves, channels, exec, |line, output| {
+            cues::describe_line(exec.simd(), &colors, line, output)
+        });
+        drop((levels, colors));
+        let mut regions = Vec::with_capacity(means.len() / channels);
+        dispatch!(exec.simd(), _ => for means in means.chunks_exact(channels) {
             let (&[grain, cosine, sine], own) = means.split_first_chunk().unwrap_or((&[0.0; 3], &[]));
             let mut color = [0.0; 3];
             color.iter_mut().zip(own).for_each(|(channel, mean)| *channel = *mean);
             let histograms = Histograms::of(color, grain);
             regions.push(Region { histograms, color, variance: [0.0; 3], direction: [cosine, sine] });
         });
-        let edges = &cues.borders;
         let graph = block.graph(
             &leaves,
             regions.into_iter(),
-            Some(edges),
+            Some(&edges.fine),
             exec.part(0.15),
             #[inline(always)]
             |[here, there], length| Border {
-                edge: 0.5 * length * (edges.value(here, 0) + edges.value(there, 0)),
-                middle_edge: length * edges.value(here, 1),
-                broad_edge: length * edges.value(here, 2),
-                clutter: length * edges.value(here, 3),
+                edge: length
+                    * (0.5 * (edges.fine.value(here, 0) + edges.fine.value(there, 0))).sqrt(),
+                middle_edge: length * edges.middle.value(here, 0).sqrt(),
+                broad_edge: length * edges.broad.value(here, 0).sqrt(),
+                clutter: length * edges.clutter.value(here, 0).sqrt(),
             },
         )?;
         Ok((leaves, graph))
@@ -230,11 +227,11 @@ impl Describer for Photo {
         let per_square = 1.0 / (squares[0] + squares[1] + squares[2] + 1e-3);
         let ([_, a1, b1], [_, a2, b2]) = (a.color, b.color);
         let hue = 2.0 * (((a1 * a1 + b1 * b1) * (a2 * a2 + b2 * b2)).sqrt() - (a1 * a2 + b1 * b2));
-        sink.log("lightness step", squares[0] + 9.0);
+        sink.log("lightness step", squares[0] + 2.0);
         sink.log("chroma step", squares[1] + squares[2] + 9.0);
         sink.log("hue step", hue + 16.0);
-        sink.log("larger spread", spreads[0] * per_square + 4.0);
-        sink.log("smaller spread", spreads[1] * per_square + 4.0);
+        sink.log("larger spread", spreads[0] * per_square + 1.0);
+        sink.log("smaller spread", spreads[1] * per_square + 1.0);
         sink.plain("darker lightness", at_most(a.color[0], b.color[0]));
 
         sink.log("edge", edge.sums.edge * per_length + 0.5);
@@ -242,7 +239,6 @@ impl Describer for Photo {
         sink.log("broad edge", edge.sums.broad_edge * per_length + 0.2);
         sink.log("clutter", edge.sums.clutter * per_length + 0.5);
 
-        sink.log("picture contrast", self.contrast + 1.0);
         sink.log("picture noise", self.noise + 0.5);
         sink.log("picture extent", at_most(self.extent, 1.0));
         sink.plain("picture has color", self.chroma);

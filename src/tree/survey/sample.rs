@@ -42,11 +42,6 @@ impl Point<'_> {
         0.25 * ((a + b) + (c + d))
     }
 
-    /// The block this many columns to the right, if it is valid.
-    pub fn further(self, columns: usize) -> Option<Self> {
-        Some(Self { x: self.x + columns, ..self }).filter(|point| point.is_valid())
-    }
-
     fn is_valid(self) -> bool {
         let columns = self.x..self.rows[0].valid.len().min(self.x + 2);
         !columns.is_empty()

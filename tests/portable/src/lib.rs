@@ -1,12 +1,14 @@
 //! A hash of each method's labels on each of a few generated inputs.
 
+use std::sync::OnceLock;
+
 use modeseg::color::Oklab;
 use modeseg::ndarray::{Array2, Array3, Array4, Axis};
 use modeseg::sup::kernel::L2;
 use modeseg::sup::{CLASS_RADIUS, classify};
-use modeseg::{Channels, Mma, Raster, Result, Segmenter, Sup, SupTree};
+use modeseg::{Channels, Example, Mma, Model, Raster, Result, Segmenter, Subject, Sup, SupTree};
 
-const METHODS: u32 = 6;
+const METHODS: u32 = 11;
 const INPUTS: u32 = 5;
 
 /// Rings and ramps under noise, from whole numbers alone, with axes (z, y, x, channel).
@@ -19,6 +21,18 @@ fn scene(shape: (usize, usize, usize, usize)) -> Array4<u8> {
     })
 }
 
+/// A model of the bright rings of a small scene.
+fn fitted() -> Result<Model> {
+    static MODEL: OnceLock<Model> = OnceLock::new();
+    if let Some(model) = MODEL.get() {
+        return Ok(model.clone());
+    }
+    let pixels = scene((1, 60, 80, 1)).remove_axis(Axis(3)).remove_axis(Axis(0));
+    let truth = pixels.mapv(|level| u32::from(level > 100));
+    let model = Model::fit(&[Example::objects(&Raster::grey(&pixels)?, &truth)?])?;
+    Ok(MODEL.get_or_init(|| model).clone())
+}
+
 fn labels(method: u32, raster: &Raster<'_>) -> Result<Vec<u32>> {
     let sup = Sup::new().window(2).steps(3);
     let regions = match method {
@@ -26,6 +40,11 @@ fn labels(method: u32, raster: &Raster<'_>) -> Result<Vec<u32>> {
         1 => sup.segment(raster)?,
         2 => sup.distance(L2).color(Oklab).segment(raster)?,
         3 => SupTree::new().segment(raster)?,
+        6 => SupTree::new().objects(true).segment(raster)?,
+        7 => SupTree::new().subject(Subject::Membranes).segment(raster)?,
+        8 => SupTree::new().subject(Subject::Graphics).segment(raster)?,
+        9 => SupTree::new().size(20.0).segment(raster)?,
+        10 => SupTree::new().model(fitted()?).segment(raster)?,
         _ => SupTree::new().hierarchy(raster)?.cut_to(200)?,
     };
     Ok(match method {
