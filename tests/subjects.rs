@@ -57,6 +57,15 @@ fn blobs_are_found_in_color_in_bands_and_in_thick_slices() {
 }
 
 #[test]
+fn a_bright_frame_hides_no_dim_blobs() {
+    let truth = balls([1, 180, 180], 20.0, 1.0);
+    let mut pixels = paint(&truth, [10.0, 45.0], 2.0).remove_axis(Axis(0));
+    pixels.row_mut(179).fill(255);
+    pixels.column_mut(179).fill(255);
+    assert!(objects(&Raster::grey(&pixels).unwrap()).count().abs_diff(48) <= 6);
+}
+
+#[test]
 fn a_frame_of_noise_has_no_objects() {
     for noise in [0.0, 1.0, 20.0] {
         let pixels = paint(&Array3::zeros((1, 200, 300)), [100.0; 2], noise).remove_axis(Axis(0));

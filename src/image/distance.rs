@@ -2,13 +2,12 @@
 
 use crate::raster::Grid;
 
-/// How far each cell is from the nearest of another label, up to `limit`. Label `ignored` is no other.
+/// How far each cell is from the nearest of another label, up to `limit`.
 ///
 /// The squared distance is separable, so one pass per axis finds it.
 pub(crate) fn distance_to_other_labels(
     labels: &[u32],
     (grid, pitch): (Grid, [f32; 3]),
-    ignored: Option<u32>,
     limit: f32,
 ) -> Vec<f32> {
     let mut squares = vec![limit * limit; labels.len()];
@@ -24,8 +23,7 @@ pub(crate) fn distance_to_other_labels(
                     let here = squares[ours..][..slab - gap].iter_mut().zip(&labels[ours..]);
                     let there = before[theirs..].iter().zip(&labels[theirs..]);
                     for ((least, label), (&beyond, other)) in here.zip(there) {
-                        let is_other = other != label && Some(*other) != ignored;
-                        *least = least.min(square + if is_other { 0.0 } else { beyond });
+                                                *least = least.min(square + if other != label { 0.0 } else { beyond });
                     }
                 }
             }

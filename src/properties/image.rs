@@ -88,12 +88,12 @@ proptest! {
     }
 
     #[test]
-    fn distances_are_to_the_nearest_other_label(values in noise(), ignored in prop::option::of(Just(1))) {
+    fn distances_are_to_the_nearest_other_label(values in noise()) {
         let labels = values.mapv(|value| (value as u32).saturating_sub(240) / 5);
         let layout = (Grid::new(values.shape()).unwrap(), [2.0, 1.0, 1.0]);
-        let found = distance_to_other_labels(labels.as_slice().unwrap(), layout, ignored, 5.0);
-        for (((z, y, x), &own), found) in labels.indexed_iter().zip(found).filter(|((_, own), _)| Some(**own) != ignored) {
-            let others = labels.indexed_iter().filter(|&(_, &other)| other != own && Some(other) != ignored);
+        let found = distance_to_other_labels(labels.as_slice().unwrap(), layout, 5.0);
+        for (((z, y, x), &own), found) in labels.indexed_iter().zip(found) {
+            let others = labels.indexed_iter().filter(|&(_, &other)| other != own);
             let squares = others.map(|((c, b, a), _)| 4 * z.abs_diff(c).pow(2) + y.abs_diff(b).pow(2) + x.abs_diff(a).pow(2));
             prop_assert_eq!(found, (squares.fold(25, usize::min) as f32).sqrt());
         }

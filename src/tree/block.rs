@@ -119,6 +119,9 @@ impl<'a> Block<'a> {
         exec: Exec<'_>,
     ) -> Result<Runs> {
         let (simd, window) = (exec.simd(), &self.window);
+        // The ground is one leaf, unless leaves are bounded.
+        let is_bounded = matches!(self.leaves, Leaves::Found(Some(_)));
+        let ground = move |basin: u32| if is_bounded { !basin } else { 0 };
         let labelled = &match levels.filter(|_| !window.is_identity()) {
             Some(levels) => Labelled::new(&basins.labels, basins.count(), levels, simd),
             None => Labelled::colorless(&basins.labels, window.cells()),
@@ -136,7 +139,7 @@ impl<'a> Block<'a> {
                     false => upsampler.label(labelled, line, &pixels, keys),
                 }
                 if let Some((foreground, level)) = foreground {
-                    upsampler.mark_under(foreground, level, line, 0, keys);
+                    upsampler.mark_under(foreground, level, line, ground, keys);
                 }
             }
         })

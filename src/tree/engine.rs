@@ -189,7 +189,7 @@ pub(super) struct FittedCost<'a, D> {
 
 /// Under a mean size, the model moves the size at which a pair stops by this factor's logarithm each
 /// way, over a few of the second number in logits around the third.
-const SIZE_LEEWAY: f32 = 2.0;
+const SIZE_LEEWAY: f32 = 1.1;
 const LOGIT_SCALE: f32 = 3.0;
 const USUAL_LOGIT: f32 = -3.0;
 /// Regions of the mean size stop merging at about this share of it as their mass.

@@ -193,8 +193,7 @@ impl SupTree {
         if self.objects && !model.has_objects() {
             return Err(Error::parameter(
                 "the model",
-                "one of regions",
-                "fitted to objects to find them",
+                "fitted to regions", "fitted to objects to tell them from the ground",
             ));
         }
         Ok(())

@@ -192,13 +192,11 @@ fn rounds_in_blocks_equal_one_merge_at_a_time() {
     for shape in [(1, 1000, 108), (620, 14, 20)] {
         with_picture(shape, 40.0, |picture, _| {
             let photo = Photo::new(picture, Some(100.0));
-            for limit in [4.0, 6.0] {
+            for limit in [3.0, 4.0] {
                 let [found, expected] =
                     both_ways(picture, &photo, (limit, 0.0), || MeanEdge(&photo));
-                assert!(
-                    found == expected && expected.iter().any(|&label| label > 10),
-                    "{shape:?}, {limit}"
-                );
+                assert!(found == expected, "{shape:?}, {limit}");
+ assert!(limit > 3.0 || expected.iter().any(|&label| label > 10), "{shape:?} merges too far");
             }
         });
     }

@@ -54,14 +54,13 @@ impl<'a> Upsampler<'a> {
         assign(self.simd, &colors, scale, &candidates, labels, None);
     }
 
-    /// Gives `label` to the pixels where a plane, interpolated linearly, is under `level`.
+    /// Applies `mark` to the labels of the pixels where a plane, interpolated linearly, is under `level`.
     pub fn mark_under(
         &mut self,
         plane: &Planes,
         level: f32,
         line: usize,
-        label: u32,
-        labels: &mut [u32],
+        mark: impl Fn(u32) -> u32, labels: &mut [u32],
     ) {
         self.blend.clear();
         self.blend.resize(plane.grid.width(), 0.0);
@@ -74,7 +73,7 @@ impl<'a> Upsampler<'a> {
             labels.iter_mut().zip(left).zip(right).zip(&self.nearness)
         {
             let (left, right) = (self.blend[left as usize], self.blend[right as usize]);
-            *own = if right + weight * (left - right) < level { label } else { *own };
+            *own = if right + weight * (left - right) < level { mark(*own) } else { *own };
         }
     }
 }

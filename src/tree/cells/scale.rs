@@ -132,17 +132,18 @@ impl<'a> ScaleSpace<'a> {
         level as f32 + 0.002
     }
 
-    /// How much objects of an octave's size stand out, however few they are.
-    fn contrast(&self, octave: usize) -> f32 {
+    /// How much objects of an octave's size stand out, however few they are. Straight edges, such as
+    /// those of a frame or a scale bar, are no blobs and do not count.
+    fn contrast(&self, octave: usize, is_dark: bool) -> f32 {
         let [root_mean, peaks] =
-            [Moment::Slope2, Moment::Slope4].map(|moment| self.amplitude(octave, moment, false));
-        5.0 * peaks * peaks / root_mean
+            [Moment::Blob2, Moment::Blob4].map(|moment| self.amplitude(octave, moment, is_dark));
+        8.0 * peaks * peaks / root_mean
     }
 
     /// The signal for a working image whose cells are `cell_side` pixels wide.
     pub fn signal_for(&self, found: Hypothesis, cell_side: f64) -> Signal {
-        let octave = (found.octave() - 1.0).max(0.0);
-        let [lower, upper] = [0, 1].map(|step| self.contrast(octave as usize + step));
+        let octave = (found.octave() - 0.5).max(0.0);
+        let [lower, upper] = [0, 1].map(|step| self.contrast(octave as usize + step, found.polarity < 0.0));
         let cell = self.picture.spacing()[3 - self.picture.dimensions()..]
             .iter()
             .map(|step| (cell_side / step).max(1.0))
@@ -155,7 +156,7 @@ impl<'a> ScaleSpace<'a> {
 
     fn features(&self, octave: usize, polarity: f32, sink: &mut impl Sink<f32>) {
         let is_dark = polarity < 0.0;
-        let unit = self.amplitude(octave, Moment::Slope4, false);
+        let unit = self.amplitude(octave, Moment::Blob2, false) + self.amplitude(octave, Moment::Blob2, true);
         for (name, offset) in [("finest ", -2), ("finer ", -1), ("", 0), ("coarser ", 1)] {
             let octave = octave.saturating_add_signed(offset);
             let mut put = |part, moment, is_dark| {

@@ -28,6 +28,8 @@ const WHOLE_IMPORTANCE: f32 = 8.0;
 const BORDER_DECAY: f32 = 0.01;
 const OBJECT_DECAY: f32 = 0.1;
 const SIZE_BONUSES: [f32; 3] = [0.0, 0.1, 0.2];
+/// Few lessons are known too well, so a cut away from 0 must gain this much, over their number.
+const CUT_DOUBT: f64 = 0.5;
 /// The cuts that are tried: the first, the step and their number.
 const CUTS: (f32, f32, usize) = (-1.2, 0.2, 13);
 
@@ -135,9 +137,9 @@ fn with_best_cut<D: Describer + Send>(
     })?;
     let mean =
         |cut: usize| merits.iter().map(|merits| merits[cut]).sum::<f64>() / merits.len() as f64;
-    // Three cuts in a row, so that a lucky one does not win, and the middle wins a tie.
+    // Three cuts in a row, so that a lucky one does not win.
     let smoothed = |cut: usize| {
-        (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0 - 1e-3 * f64::from(cuts[cut].abs())
+        (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0 - CUT_DOUBT / lessons.len() as f64 * f64::from(cuts[cut].abs())
     };
     let best =
         (1..cuts.len() - 1).max_by(|&a, &b| smoothed(a).total_cmp(&smoothed(b))).unwrap_or(0);

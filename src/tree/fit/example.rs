@@ -10,9 +10,12 @@ use crate::exec::Exec;
 use crate::raster::Raster;
 use crate::regions::{LabelView, Runs};
 
+/// A labelled region of fewer pixels says next to nothing.
+pub(super) const MIN_PIXELS: f64 = 9.0;
+
 /// A picture with its true regions, for [`Model::fit`](crate::Model::fit).
 ///
-/// Labels need not be consecutive or connected. Pixels that the raster leaves out teach nothing.
+/// Labels need not be consecutive. Pixels that the raster leaves out teach nothing.
 #[derive(Clone)]
 pub struct Example<'a> {
     pub(super) raster: Raster<'a>,
@@ -21,7 +24,7 @@ pub struct Example<'a> {
     pub(super) has_ground: bool,
     /// The valid pixels of each region of the first truth that has any, rising, and of its label 0.
     pub(super) sizes: Vec<f64>,
-    zeros: f64,
+    pub(super) zeros: f64,
 }
 
 impl<'a> Example<'a> {
@@ -31,7 +34,13 @@ impl<'a> Example<'a> {
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless `truth` has the raster's shape.
     pub fn regions<D: Dimension>(raster: &Raster<'a>, truth: &ArrayRef<u32, D>) -> Result<Self> {
-        let truth = read(raster, truth)?;
+        Self::new(raster, truth, false)
+    }
+
+    fn new<D: Dimension>(raster: &Raster<'a>, truth: &ArrayRef<u32, D>, has_ground: bool) -> Result<Self> {
+        check_shape("the truth", truth.shape(), raster.shape())?;
+        let labels = LabelView::new(truth)?;
+        let truth = Exec::run(&Control::new(), |exec| if has_ground { labels.pieces(exec) } else { Ok(labels.groups(exec)?.0) })?;
         let mut sizes = vec![0.0; truth.count as usize + 1];
         Exec::run(&Control::new(), |exec| {
             let (ranges, mut reader) = (raster.find_ranges(exec)?, raster.reader(exec.simd()));
@@ -46,16 +55,17 @@ impl<'a> Example<'a> {
         let zeros = std::mem::take(&mut sizes[0]);
         sizes.retain(|&size| size > 0.0);
         sizes.sort_by(f64::total_cmp);
-        Ok(Self { raster: raster.clone(), truths: vec![truth], has_ground: false, sizes, zeros })
+        Ok(Self { raster: raster.clone(), truths: vec![truth], has_ground, sizes, zeros })
     }
 
-    /// A picture in which `truth` gives each object a number, and 0 is the ground. To label only a part
-    /// of it, [mask](Raster::with_mask) the rest.
+    /// A picture in which `truth` gives each object a number, and 0 is the ground. Each connected piece
+    /// of a number is an object, so a binary mask will do. To label only a part of the picture,
+    /// [mask](Raster::with_mask) the rest.
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless `truth` has the raster's shape.
     pub fn objects<D: Dimension>(raster: &Raster<'a>, truth: &ArrayRef<u32, D>) -> Result<Self> {
-        Ok(Self { has_ground: true, ..Self::regions(raster, truth)? })
+        Self::new(raster, truth, true)
     }
 
     /// Adds another person's labels. A merge then costs as much as the share of people who object.
@@ -63,18 +73,19 @@ impl<'a> Example<'a> {
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless `truth` has the raster's shape.
     pub fn with_truth<D: Dimension>(mut self, truth: &ArrayRef<u32, D>) -> Result<Self> {
-        self.truths.push(read(&self.raster, truth)?);
+        let mut other = Self::new(&self.raster, truth, self.has_ground)?;
+        // The first truth gives the sizes, and teaches the pixel classifier.
+        if !self.can_teach() {
+            std::mem::swap(&mut self, &mut other);
+        }
+        self.truths.extend(other.truths);
         Ok(self)
     }
 
-    pub(super) fn has_two_labels(&self) -> bool {
-        self.sizes.len() + usize::from(self.has_ground && self.zeros > 0.0) >= 2
+    pub(super) fn can_teach(&self) -> bool {
+        let ground = Some(self.zeros).filter(|&zeros| self.has_ground && zeros > 0.0);
+        self.sizes.iter().chain(&ground).filter(|&&size| size >= MIN_PIXELS).count() >= 2
     }
-}
-
-fn read<D: Dimension>(raster: &Raster<'_>, truth: &ArrayRef<u32, D>) -> Result<Runs> {
-    check_shape("the truth", truth.shape(), raster.shape())?;
-    Exec::run(&Control::new(), |exec| Ok(LabelView::new(truth)?.groups(exec)?.0))
 }
 
 impl fmt::Debug for Example<'_> {

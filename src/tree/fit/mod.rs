@@ -8,6 +8,7 @@ mod targets;
 mod train;
 
 pub use self::example::Example;
+use self::example::MIN_PIXELS;
 use self::lesson::Lesson;
 use super::Model;
 use super::graphics::Graphics;
@@ -19,8 +20,10 @@ use crate::error::{Error, Result};
 use crate::exec::Exec;
 use crate::subject::Subject;
 
-/// Labelled regions are packed cells if there are this many, and none has more than this share.
-const PACKED: (usize, f64) = (24, 0.3);
+/// Labelled regions are packed cells if none has more than this share, and there are this many. Fewer
+/// will do in a picture that is only partly labelled.
+const PACKED_SHARE: f64 = 0.4;
+const PACKED_COUNTS: [usize; 2] = [24, 6];
 
 impl Model {
     /// Learns from labelled pictures, with the subject that suits their labels: blobs for objects,
@@ -52,7 +55,7 @@ impl Model {
     ///
     /// # Errors
     /// [`Error::Parameter`] if there is nothing to learn from: no example has two labelled regions, or
-    /// an object and the ground, among its valid pixels.
+    /// an object and the ground, of 9 valid pixels each.
     pub fn fit(examples: &[Example<'_>]) -> Result<Self> {
         Self::fit_with(examples, Subject::Auto, &Control::new())
     }
@@ -66,10 +69,10 @@ impl Model {
         subject: Subject,
         control: &Control<'_>,
     ) -> Result<Self> {
-        if !examples.iter().any(Example::has_two_labels) {
-            let most = if examples.is_empty() { "missing" } else { "of one label at most" };
-            let allowed = "of two regions, or of an object and the ground, to learn from";
-            return Err(Error::parameter("the truth", most, allowed));
+        if !examples.iter().any(Example::can_teach) {
+            let found = if examples.is_empty() { "missing" } else { "empty or nearly so" };
+            let allowed = format!("two regions of {MIN_PIXELS} pixels or more, or an object and the ground, to learn from");
+            return Err(Error::parameter("the truth", found, allowed));
         }
         let subject = if subject == Subject::Auto { suit(examples) } else { subject };
         Exec::run(control, |exec| {
@@ -108,7 +111,7 @@ impl Model {
 fn suit(examples: &[Example<'_>]) -> Subject {
     let is_packed = |example: &&Example<'_>| {
         let sizes = &example.sizes;
-        sizes.len() >= PACKED.0 && sizes[sizes.len() - 1] <= PACKED.1 * sizes.iter().sum::<f64>()
+        sizes.len() >= PACKED_COUNTS[usize::from(example.zeros > 0.0)] && sizes[sizes.len() - 1] <= PACKED_SHARE * sizes.iter().sum::<f64>()
     };
     match examples {
         _ if examples.iter().any(|example| example.has_ground) => Subject::Blobs,

@@ -114,10 +114,11 @@ pub(super) struct Edges {
 impl Edges {
     pub fn of(colors: &Planes, exec: Exec<'_>) -> Result<Self> {
         let (exec, weights) = (exec.part(1.0 / 10.0), [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN]);
+        let k: f32 = std::env::var("K").map_or(1.0, |k| k.parse().unwrap());
         let smooth = colors.blur(1, exec)?.blurred(&[2], exec)?;
         let middle = smooth.gradient(1, weights, exec)?;
         let broad = smooth.blurred(&[4], exec)?.gradient(1, weights, exec)?;
-        let fine = colors.gradient(1, [2.0; 3], exec)?;
+        let fine = colors.gradient(1, [2.0, 2.0 * k, 2.0 * k], exec)?;
         Ok(Self { clutter: fine.blur(1, exec)?.blurred(&[2, 4, 6], exec)?, fine, middle, broad })
     }
 }

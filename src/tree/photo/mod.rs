@@ -227,11 +227,11 @@ impl Describer for Photo {
         let per_square = 1.0 / (squares[0] + squares[1] + squares[2] + 1e-3);
         let ([_, a1, b1], [_, a2, b2]) = (a.color, b.color);
         let hue = 2.0 * (((a1 * a1 + b1 * b1) * (a2 * a2 + b2 * b2)).sqrt() - (a1 * a2 + b1 * b2));
-        sink.log("lightness step", squares[0] + 2.0);
+        sink.log("lightness step", squares[0] + 9.0);
         sink.log("chroma step", squares[1] + squares[2] + 9.0);
         sink.log("hue step", hue + 16.0);
-        sink.log("larger spread", spreads[0] * per_square + 1.0);
-        sink.log("smaller spread", spreads[1] * per_square + 1.0);
+        sink.log("larger spread", spreads[0] * per_square + 4.0);
+        sink.log("smaller spread", spreads[1] * per_square + 4.0);
         sink.plain("darker lightness", at_most(a.color[0], b.color[0]));
 
         sink.log("edge", edge.sums.edge * per_length + 0.5);

@@ -11,8 +11,9 @@ const SPREAD: f32 = 22.0;
 const MAX_NOISE: f32 = 6.0;
 /// Rounding leaves this much noise in the cleanest band.
 const MIN_NOISE: f32 = 0.3;
-/// The colours of the three components: grey, and two at right angles to it.
-const COLORS: [[f32; 3]; 3] = [[1.5, 1.5, 1.5], [1.2, 0.0, -1.2], [-0.5, 1.0, -0.5]];
+/// The colours of the three components: grey, and two at right angles to it that are about as dull as a
+/// photograph's.
+const COLORS: [[f32; 3]; 3] = [[1.5, 1.5, 1.5], [0.36, 0.0, -0.36], [-0.15, 0.3, -0.15]];
 
 /// For red, green and blue, a constant and a weight per band.
 pub(super) struct Projection([(f32, Vec<f32>); 3]);

@@ -71,7 +71,7 @@ impl Steps {
 
     /// The share of the steps that anti-aliasing would explain. A few steps prove nothing.
     pub fn anti_aliasing(self) -> f32 {
-        self.stairs as f32 / (self.crisp + self.soft + 32) as f32
+        self.stairs.saturating_sub(8) as f32 / (self.crisp + self.soft + 32) as f32
     }
 }
 
