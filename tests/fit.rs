@@ -71,7 +71,10 @@ fn labels_that_teach_nothing_are_refused() {
     let upper = halves.mapv(|label| label == 0);
     let examples = [
         Example::regions(&raster, &halves),
-        Example::regions(&raster, &Array2::from_shape_fn((8, 9), |(y, x)| (y * usize::from(x == y)) as u32)),
+        Example::regions(
+            &raster,
+            &Array2::from_shape_fn((8, 9), |(y, x)| (y * usize::from(x == y)) as u32),
+        ),
         Example::objects(&raster, &Array2::zeros((8, 9))),
         Example::objects(&raster.clone().with_mask(&upper).unwrap(), &halves),
     ];
@@ -83,10 +86,14 @@ fn labels_that_teach_nothing_are_refused() {
 
 #[test]
 fn each_piece_of_a_binary_mask_is_an_object() {
-    let mask = common::balls([1, 80, 120], 13.0, 1.0).remove_axis(Axis(0)).mapv(|label| 255 * (label % 2));
+    let mask =
+        common::balls([1, 80, 120], 13.0, 1.0).remove_axis(Axis(0)).mapv(|label| 255 * (label % 2));
     let pixels = mask.mapv(|label| label as u8 / 2 + 20);
     let raster = Raster::grey(&pixels).unwrap();
     let model = Model::fit(&[Example::objects(&raster, &mask).unwrap()]).unwrap();
     let objects = SupTree::new().model(model).objects(true).segment(&raster).unwrap();
-    assert!(objects.count() == 16 && (10.0..17.0).contains(&objects.size().unwrap()), "{objects:?}");
+    assert!(
+        objects.count() == 16 && (10.0..17.0).contains(&objects.size().unwrap()),
+        "{objects:?}"
+    );
 }

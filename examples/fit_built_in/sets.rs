@@ -93,10 +93,15 @@ impl Labelled {
         let ((_, height, width, _), mut marked) = (self.pixels.dim(), self.clone());
         let (level, is_bar) = (if random.chance(0.5) { 0 } else { 255 }, random.chance(0.4));
         let thickness = random.log_uniform(1.0, 14.0) as usize;
-        let bar = width * 2 / 3..width * 2 / 3 + (random.uniform(0.15, 0.3) * width as f64) as usize;
+        let bar =
+            width * 2 / 3..width * 2 / 3 + (random.uniform(0.15, 0.3) * width as f64) as usize;
         for ((_, y, x), label) in marked.truths[0].indexed_iter_mut() {
             let is_marked = match is_bar {
-                true => bar.contains(&x) && (height * 7 / 8..).contains(&y) && y <= height * 7 / 8 + thickness / 2 + 1,
+                true => {
+                    bar.contains(&x)
+                        && (height * 7 / 8..).contains(&y)
+                        && y <= height * 7 / 8 + thickness / 2 + 1
+                }
                 false => x.min(y).min(width - 1 - x).min(height - 1 - y) < thickness,
             };
             if is_marked {
@@ -111,8 +116,11 @@ impl Labelled {
     fn barred(self, random: &mut Random) -> Self {
         let (depth, height, width, _) = self.pixels.dim();
         let top = (random.uniform(0.05, 0.6) * height as f64) as usize;
-        let (rows, gap) = (top..top + 1 + height / 40, (random.log_uniform(0.03, 0.4) * width as f64) as usize);
-        let mask = Array3::from_shape_fn((depth, height, width), |(_, y, x)| x <= gap || !rows.contains(&y));
+        let (rows, gap) =
+            (top..top + 1 + height / 40, (random.log_uniform(0.03, 0.4) * width as f64) as usize);
+        let mask = Array3::from_shape_fn((depth, height, width), |(_, y, x)| {
+            x <= gap || !rows.contains(&y)
+        });
         Self { mask: Some(mask), ..self }
     }
 
@@ -157,7 +165,10 @@ pub fn read(data: &Path, set: &str, split: &str) -> Result<Vec<Labelled>> {
         Ok(Labelled {
             pixels,
             spacing: [1.0; 3],
-            truths: truths.collect::<Result<_>>()?, has_ground, mask: None })
+            truths: truths.collect::<Result<_>>()?,
+            has_ground,
+            mask: None,
+        })
     };
     paths.iter().map(labelled).collect()
 }
@@ -165,30 +176,45 @@ pub fn read(data: &Path, set: &str, split: &str) -> Result<Vec<Labelled>> {
 /// A field with no object: shading, and noise that lenses or compression have smeared.
 fn blank(random: &mut Random) -> Labelled {
     const SIDE: usize = 200;
-    let (ground, vignette, noise) = (random.uniform(15.0, 220.0), random.uniform(0.0, 1.2), random.log_uniform(1.0, 12.0));
+    let (ground, vignette, noise) =
+        (random.uniform(15.0, 220.0), random.uniform(0.0, 1.2), random.log_uniform(1.0, 12.0));
     let mut field = Array2::from_shape_simple_fn((SIDE + 8, SIDE + 8), || random.gaussian());
     for axis in [0, 1].repeat(random.uniform(0.0, 6.0) as usize) {
-        let (earlier, later) = (field.slice_axis(Axis(axis), (..-1).into()), field.slice_axis(Axis(axis), (1..).into()));
+        let (earlier, later) = (
+            field.slice_axis(Axis(axis), (..-1).into()),
+            field.slice_axis(Axis(axis), (1..).into()),
+        );
         field = 0.58 * (&earlier + &later);
     }
     let pixels = Array4::from_shape_fn((1, SIDE, SIDE, 1), |(_, y, x, _)| {
-        let light = 1.0 - vignette * [y, x].map(|at| (at as f64 / SIDE as f64 - 0.5).powi(2)).iter().sum::<f64>();
+        let light = 1.0
+            - vignette
+                * [y, x].map(|at| (at as f64 / SIDE as f64 - 0.5).powi(2)).iter().sum::<f64>();
         (ground * light + noise * light.sqrt() * field[[y, x]]).round() as u8
     });
-    Labelled { pixels, spacing: [1.0; 3], truths: vec![Array3::zeros((1, SIDE, SIDE))], has_ground: true, mask: None }
+    Labelled {
+        pixels,
+        spacing: [1.0; 3],
+        truths: vec![Array3::zeros((1, SIDE, SIDE))],
+        has_ground: true,
+        mask: None,
+    }
 }
 
 /// Spots in a frame that is large enough to be shrunk, where they cover only a few cells.
 fn distant_spots(random: &mut Random) -> Labelled {
-    let (side, period) = (random.uniform(600.0, 1100.0) as usize, random.uniform(130.0, 300.0) as usize);
+    let (side, period) =
+        (random.uniform(600.0, 1100.0) as usize, random.uniform(130.0, 300.0) as usize);
     let radius = random.uniform(1.4, 3.5) * side as f64 / 400.0;
     let (contrast, noise) = (random.uniform(70.0, 170.0), random.uniform(1.0, 9.0));
-    let levels = if random.chance(0.5) { [30.0, 30.0 + contrast] } else { [220.0, 220.0 - contrast] };
+    let levels =
+        if random.chance(0.5) { [30.0, 30.0 + contrast] } else { [220.0, 220.0 - contrast] };
     let truth = Array3::from_shape_fn((1, side, side), |(_, y, x)| {
         let [dy, dx] = [y, x].map(|at| (at % period) as f64 - 60.0);
         u32::from(dy.hypot(dx) <= radius)
     });
-    let pixels = truth.mapv(|label| (levels[label as usize] + noise * random.gaussian()).round() as u8);
+    let pixels =
+        truth.mapv(|label| (levels[label as usize] + noise * random.gaussian()).round() as u8);
     Scene { pixels: pixels.insert_axis(Axis(3)), spacing: [1.0; 3], truth, has_ground: true }.into()
 }
 
@@ -199,7 +225,9 @@ fn ruled(random: &mut Random) -> Labelled {
     let ground = pixels[[0; 4]];
     for axis in [1, 2, 1, 2, 2] {
         let at = random.uniform(0.0, pixels.shape()[axis] as f64) as usize;
-        pixels.index_axis_mut(Axis(axis), at).fill(ground - 6 * random.log_uniform(1.0, 20.0) as u8);
+        pixels
+            .index_axis_mut(Axis(axis), at)
+            .fill(ground - 6 * random.log_uniform(1.0, 20.0) as u8);
     }
     let mut truth = pixels.index_axis(Axis(3), 0).mapv(u32::from);
     if let Ok(classes) = Classes::from_labels(&truth, None) {
@@ -247,7 +275,9 @@ pub fn training(
                 generated(scenes::membranes, 60).chain(generated(scenes::membrane_volume, 16)),
             );
         }
-        Subject::Graphics => all.extend(generated(scenes::graphics, 1000).chain((0..100).map(|_| ruled(random)))),
+        Subject::Graphics => {
+            all.extend(generated(scenes::graphics, 1000).chain((0..100).map(|_| ruled(random))))
+        }
         _ => {
             for (index, picture) in real("bsds")?.into_iter().enumerate() {
                 all.extend((index % 3 == 0).then(|| picture.grey()));

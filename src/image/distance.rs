@@ -23,7 +23,7 @@ pub(crate) fn distance_to_other_labels(
                     let here = squares[ours..][..slab - gap].iter_mut().zip(&labels[ours..]);
                     let there = before[theirs..].iter().zip(&labels[theirs..]);
                     for ((least, label), (&beyond, other)) in here.zip(there) {
-                                                *least = least.min(square + if other != label { 0.0 } else { beyond });
+                        *least = least.min(square + if other != label { 0.0 } else { beyond });
                     }
                 }
             }

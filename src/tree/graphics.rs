@@ -153,7 +153,10 @@ impl Describer for Graphics {
         let thickness = |node: &Node<Region>| at_most(node.size / (node.perimeter + node.rim), 4.0);
         let own_step = edge.sums.0 / edge.length;
         sink.log("size", pair.mass());
-        sink.plain("sliver", at_most(10.0 * self.anti_aliasing, 1.0) * at_most(1.5 / smaller.size, 1.0));
+        sink.plain(
+            "sliver",
+            at_most(10.0 * self.anti_aliasing, 1.0) * at_most(1.5 / smaller.size, 1.0),
+        );
         sink.log("larger thickness", thickness(larger));
         sink.log("smaller thickness", thickness(smaller));
         sink.log("step", own_step + 0.5);

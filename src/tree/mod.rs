@@ -193,7 +193,8 @@ impl SupTree {
         if self.objects && !model.has_objects() {
             return Err(Error::parameter(
                 "the model",
-                "fitted to regions", "fitted to objects to tell them from the ground",
+                "fitted to regions",
+                "fitted to objects to tell them from the ground",
             ));
         }
         Ok(())

@@ -196,7 +196,10 @@ fn rounds_in_blocks_equal_one_merge_at_a_time() {
                 let [found, expected] =
                     both_ways(picture, &photo, (limit, 0.0), || MeanEdge(&photo));
                 assert!(found == expected, "{shape:?}, {limit}");
- assert!(limit > 3.0 || expected.iter().any(|&label| label > 10), "{shape:?} merges too far");
+                assert!(
+                    limit > 3.0 || expected.iter().any(|&label| label > 10),
+                    "{shape:?} merges too far"
+                );
             }
         });
     }

@@ -60,7 +60,8 @@ impl<'a> Upsampler<'a> {
         plane: &Planes,
         level: f32,
         line: usize,
-        mark: impl Fn(u32) -> u32, labels: &mut [u32],
+        mark: impl Fn(u32) -> u32,
+        labels: &mut [u32],
     ) {
         self.blend.clear();
         self.blend.resize(plane.grid.width(), 0.0);

@@ -143,7 +143,8 @@ impl<'a> ScaleSpace<'a> {
     /// The signal for a working image whose cells are `cell_side` pixels wide.
     pub fn signal_for(&self, found: Hypothesis, cell_side: f64) -> Signal {
         let octave = (found.octave() - 0.5).max(0.0);
-        let [lower, upper] = [0, 1].map(|step| self.contrast(octave as usize + step, found.polarity < 0.0));
+        let [lower, upper] =
+            [0, 1].map(|step| self.contrast(octave as usize + step, found.polarity < 0.0));
         let cell = self.picture.spacing()[3 - self.picture.dimensions()..]
             .iter()
             .map(|step| (cell_side / step).max(1.0))
@@ -156,7 +157,8 @@ impl<'a> ScaleSpace<'a> {
 
     fn features(&self, octave: usize, polarity: f32, sink: &mut impl Sink<f32>) {
         let is_dark = polarity < 0.0;
-        let unit = self.amplitude(octave, Moment::Blob2, false) + self.amplitude(octave, Moment::Blob2, true);
+        let unit = self.amplitude(octave, Moment::Blob2, false)
+            + self.amplitude(octave, Moment::Blob2, true);
         for (name, offset) in [("finest ", -2), ("finer ", -1), ("", 0), ("coarser ", 1)] {
             let octave = octave.saturating_add_signed(offset);
             let mut put = |part, moment, is_dark| {

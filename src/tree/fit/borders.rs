@@ -139,7 +139,8 @@ fn with_best_cut<D: Describer + Send>(
         |cut: usize| merits.iter().map(|merits| merits[cut]).sum::<f64>() / merits.len() as f64;
     // Three cuts in a row, so that a lucky one does not win.
     let smoothed = |cut: usize| {
-        (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0 - CUT_DOUBT / lessons.len() as f64 * f64::from(cuts[cut].abs())
+        (mean(cut - 1) + mean(cut) + mean(cut + 1)) / 3.0
+            - CUT_DOUBT / lessons.len() as f64 * f64::from(cuts[cut].abs())
     };
     let best =
         (1..cuts.len() - 1).max_by(|&a, &b| smoothed(a).total_cmp(&smoothed(b))).unwrap_or(0);

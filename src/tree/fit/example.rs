@@ -37,10 +37,16 @@ impl<'a> Example<'a> {
         Self::new(raster, truth, false)
     }
 
-    fn new<D: Dimension>(raster: &Raster<'a>, truth: &ArrayRef<u32, D>, has_ground: bool) -> Result<Self> {
+    fn new<D: Dimension>(
+        raster: &Raster<'a>,
+        truth: &ArrayRef<u32, D>,
+        has_ground: bool,
+    ) -> Result<Self> {
         check_shape("the truth", truth.shape(), raster.shape())?;
         let labels = LabelView::new(truth)?;
-        let truth = Exec::run(&Control::new(), |exec| if has_ground { labels.pieces(exec) } else { Ok(labels.groups(exec)?.0) })?;
+        let truth = Exec::run(&Control::new(), |exec| {
+            if has_ground { labels.pieces(exec) } else { Ok(labels.groups(exec)?.0) }
+        })?;
         let mut sizes = vec![0.0; truth.count as usize + 1];
         Exec::run(&Control::new(), |exec| {
             let (ranges, mut reader) = (raster.find_ranges(exec)?, raster.reader(exec.simd()));

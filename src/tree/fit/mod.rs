@@ -71,7 +71,9 @@ impl Model {
     ) -> Result<Self> {
         if !examples.iter().any(Example::can_teach) {
             let found = if examples.is_empty() { "missing" } else { "empty or nearly so" };
-            let allowed = format!("two regions of {MIN_PIXELS} pixels or more, or an object and the ground, to learn from");
+            let allowed = format!(
+                "two regions of {MIN_PIXELS} pixels or more, or an object and the ground, to learn from"
+            );
             return Err(Error::parameter("the truth", found, allowed));
         }
         let subject = if subject == Subject::Auto { suit(examples) } else { subject };
@@ -111,7 +113,8 @@ impl Model {
 fn suit(examples: &[Example<'_>]) -> Subject {
     let is_packed = |example: &&Example<'_>| {
         let sizes = &example.sizes;
-        sizes.len() >= PACKED_COUNTS[usize::from(example.zeros > 0.0)] && sizes[sizes.len() - 1] <= PACKED_SHARE * sizes.iter().sum::<f64>()
+        sizes.len() >= PACKED_COUNTS[usize::from(example.zeros > 0.0)]
+            && sizes[sizes.len() - 1] <= PACKED_SHARE * sizes.iter().sum::<f64>()
     };
     match examples {
         _ if examples.iter().any(|example| example.has_ground) => Subject::Blobs,

@@ -27,7 +27,11 @@ fn labels_at_centres(example: &Example<'_>, window: &Resampling) -> Vec<u32> {
 
 /// Lets `update` change a copy of each cell's label by each neighbour's, along the axes whose cells are
 /// about 1 apart.
-fn with_neighbours(labels: &[u32], (grid, pitch): (Grid, [f32; 3]), update: impl Fn(u32, u32) -> u32) -> Vec<u32> {
+fn with_neighbours(
+    labels: &[u32],
+    (grid, pitch): (Grid, [f32; 3]),
+    update: impl Fn(u32, u32) -> u32,
+) -> Vec<u32> {
     let mut grown = labels.to_vec();
     let strides = [grid.height() * grid.width(), grid.width(), 1];
     for axis in (0..3).filter(|&axis| pitch[axis] < 2.0) {
@@ -45,9 +49,14 @@ fn with_neighbours(labels: &[u32], (grid, pitch): (Grid, [f32; 3]), update: impl
 pub(super) fn targets(example: &Example<'_>, window: &Resampling) -> Vec<[Target; OUTPUTS]> {
     let (labels, layout) = (labels_at_centres(example, window), window.layout());
     let gap = if example.has_ground { GROUND_GAP } else { WALL_GAP };
-    let grown = (0..gap).fold(labels.clone(), |labels, _| with_neighbours(&labels, layout, |own, other| if own == 0 { other } else { own }));
-    let touching = with_neighbours(&grown, layout, |own, other| if own != 0 && other != 0 && own != other { u32::MAX } else { own });
-    let touching: Vec<u32> = touching.into_iter().map(|label| u32::from(label == u32::MAX)).collect();
+    let grown = (0..gap).fold(labels.clone(), |labels, _| {
+        with_neighbours(&labels, layout, |own, other| if own == 0 { other } else { own })
+    });
+    let touching = with_neighbours(&grown, layout, |own, other| {
+        if own != 0 && other != 0 && own != other { u32::MAX } else { own }
+    });
+    let touching: Vec<u32> =
+        touching.into_iter().map(|label| u32::from(label == u32::MAX)).collect();
     let to_outline = distance_to_other_labels(&labels, layout, FULL_DEPTH + 0.5);
     let to_contact = distance_to_other_labels(&touching, layout, FULL_DEPTH + 2.0 * gap as f32);
     let mut deepest = vec![0.0_f32; example.truths[0].count as usize + 1];
@@ -69,8 +78,7 @@ pub(super) fn targets(example: &Example<'_>, window: &Resampling) -> Vec<[Target
         values[OBJECT] = f32::from(label != 0 || !example.has_ground);
         values[DEPTH] =
             if label == 0 { 0.0 } else { (own - 0.5) / (deepest[label as usize] - 0.5) };
-        values[CONTACT] =
-            if is_near { (2.0 - 0.7 * to_neighbour).clamp(0.0, 1.0) } else { 0.0 };
+        values[CONTACT] = if is_near { (2.0 - 0.7 * to_neighbour).clamp(0.0, 1.0) } else { 0.0 };
         values.map(|value| Target { value, weight })
     };
     (0..labels.len()).map(target).collect()

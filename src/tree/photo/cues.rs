@@ -6,14 +6,13 @@ use crate::color::Oklab;
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::image::{LANES, Planes, RowsMut, Stencil};
-use crate::math::{at_least, at_most, ln};
-use crate::tree::survey::{Point, Sample};
+use crate::math::{at_most, ln};
+use crate::tree::survey::Sample;
 
-/// The levels that a picture's shadows and highlights are moved to.
-const TONES: [f32; 2] = [12.0, 235.0];
-/// They are at least this many times its noise apart, so that a flat frame stays flat, and at least the
-/// second number of levels.
-const MIN_SPAN: (f32, f32) = (25.0, 2.0);
+/// A dark picture is brightened, by at most the second number, until its highlights reach the first.
+/// Stretching every picture to black and white scores worse.
+const HIGHLIGHTS: f32 = 200.0;
+const MAX_GAIN: f32 = 8.0;
 /// Objects differ in chroma more reliably than in lightness, which shadows change.
 const CHROMA_GAIN: f32 = 4.0;
 /// The gain falls, down to the second number, as noise in the chroma exceeds the first, in levels.
@@ -29,48 +28,25 @@ const FAINT_SLOPE: f32 = 2.0;
 #[derive(Clone, Copy)]
 pub(super) struct Tone {
     pub gain: f32,
-    offset: f32,
     chroma_gain: f32,
 }
 
 impl Default for Tone {
     fn default() -> Self {
-        Self { gain: 1.0, offset: 0.0, chroma_gain: CHROMA_GAIN }
+        Self { gain: 1.0, chroma_gain: CHROMA_GAIN }
     }
 }
 
 impl Tone {
-    /// Undoes any gain, and for grey any offset. `noise` is a cell's, and that is a pixel's times `averaging`.
-    pub fn of(sample: &Sample, noise: f32, averaging: f32) -> Self {
-        // A block's darkest pixel is a highlight only if it is no lone bright point, and likewise for shadows.
-        let channels = || 0..sample.channels;
-        let darkest =
-            |point: Point<'_>, channel| point.block(channel).into_iter().fold(f32::MAX, f32::min);
-        let brightest =
-            |point: Point<'_>, channel| point.block(channel).into_iter().fold(0.0, f32::max);
-        let high = sample.quantile(0.995, |point| {
-            channels().map(|channel| darkest(point, channel)).fold(0.0, f32::max)
+    /// A cell's noise is a pixel's times `averaging`.
+    pub fn of(sample: &Sample, averaging: f32) -> Self {
+        let brightest = sample.quantile(0.995, |point| {
+            (0..sample.channels).map(|channel| point.mean(channel)).fold(0.0, f32::max)
         });
-        let low = sample.quantile(0.005, |point| {
-            channels().map(|channel| brightest(point, channel)).fold(f32::MAX, f32::min)
-        });
-        // Taking off the haze of a colour picture would change its chroma, which scores worse.
-        let low = if sample.channels == 3 { low.min(TONES[0]) } else { low };
-        let gain = (TONES[1] - TONES[0]) / (high - low).max(MIN_SPAN.0 * noise).max(MIN_SPAN.1);
-
-        let chroma_noise = if sample.channels == 3 { sample.noise(0, &[1.0, -1.0]) } else { 0.0 };
-        let chroma_gain = CHROMA_GAIN * QUIET_CHROMA / (gain * averaging * chroma_noise);
-        Self {
-            gain,
-            offset: 0.5 * (TONES[0] + TONES[1] - gain * (low + high)),
-            chroma_gain: chroma_gain.clamp(MIN_CHROMA_GAIN, CHROMA_GAIN),
-        }
-    }
-
-    /// What lies far beyond the shadows and highlights is clipped.
-    #[inline(always)]
-    fn level(self, level: f32, least: f32) -> f32 {
-        at_least(at_most(self.gain * level + self.offset, 383.0), least)
+        let gain = (HIGHLIGHTS / brightest).clamp(1.0, MAX_GAIN);
+        let noise = if sample.channels == 3 { sample.noise(0, &[1.0, -1.0]) } else { 0.0 };
+        let chroma_gain = CHROMA_GAIN * QUIET_CHROMA / (gain * averaging * noise);
+        Self { gain, chroma_gain: chroma_gain.clamp(MIN_CHROMA_GAIN, CHROMA_GAIN) }
     }
 
     /// Near Oklab, with chroma raised.
@@ -78,7 +54,7 @@ impl Tone {
     fn encode(self, rgb: [&[f32]; 3], [lightness, red, blue]: [&mut [f32]; 3]) {
         // A cubic near the sRGB curve, which costs a tenth of it.
         let light = |level: f32| {
-            let x = self.level(level, 0.0) * (1.0 / 255.0);
+            let x = at_most(level * (self.gain / 255.0), 2.0);
             x * (0.03 + x * (0.63 + x * 0.34))
         };
         let colors = lightness.iter_mut().zip(red).zip(blue);
@@ -93,7 +69,7 @@ impl Tone {
         Planes::build(levels.layout(), levels.channels, 1, exec, || {
             |line, output: &mut RowsMut<'_>| match levels.channels {
                 1 => lanes::map(exec.simd(), levels.row(line, 0), output.row(0), |level| {
-                    self.level(level, -128.0)
+                    self.gain * level
                 }),
                 _ => dispatch!(exec.simd(), _ => {
                     self.encode([0, 1, 2].map(|channel| levels.row(line, channel)), output.rows())
@@ -114,11 +90,10 @@ pub(super) struct Edges {
 impl Edges {
     pub fn of(colors: &Planes, exec: Exec<'_>) -> Result<Self> {
         let (exec, weights) = (exec.part(1.0 / 10.0), [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN]);
-        let k: f32 = std::env::var("K").map_or(1.0, |k| k.parse().unwrap());
         let smooth = colors.blur(1, exec)?.blurred(&[2], exec)?;
         let middle = smooth.gradient(1, weights, exec)?;
         let broad = smooth.blurred(&[4], exec)?.gradient(1, weights, exec)?;
-        let fine = colors.gradient(1, [2.0, 2.0 * k, 2.0 * k], exec)?;
+        let fine = colors.gradient(1, [2.0; 3], exec)?;
         Ok(Self { clutter: fine.blur(1, exec)?.blurred(&[2, 4, 6], exec)?, fine, middle, broad })
     }
 }

@@ -123,7 +123,7 @@ impl Photo {
         let grey = &[1.0 / sample.channels as f32; 3][..sample.channels];
         let averaging = (pixel / cell).min(1.0).sqrt() as f32;
         let noise = averaging * sample.noise(0, grey);
-        let tone = Tone::of(sample, noise, averaging);
+        let tone = Tone::of(sample, averaging);
         Self {
             cell_side,
             tone,

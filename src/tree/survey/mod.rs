@@ -8,7 +8,7 @@ mod sample;
 use self::bands::Projection;
 pub(super) use self::components::principal_components;
 pub(super) use self::flatness::Steps;
-pub(super) use self::sample::{Point, Sample};
+pub(super) use self::sample::Sample;
 use crate::error::Result;
 use crate::exec::{Exec, Level, lanes};
 use crate::raster::{Line, Raster, ValueRange};
