@@ -81,6 +81,9 @@ pub use crate::regions::{
 };
 pub use crate::subject::Subject;
 pub use crate::sup::Sup;
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub use crate::tree::ChooserFit;
 pub use crate::tree::{Example, Model, SupTree, segment};
 
 #[cfg(all(doctest, feature = "io"))]

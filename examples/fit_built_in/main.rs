@@ -1,7 +1,11 @@
 //! Fits the built-in models, and writes them into `src/tree/model/built_in/`.
 //!
-//! Usage: `fit_built_in DATA [SUBJECT...]`. `docs/models.md` describes the data folder.
+//! Usage: `fit_built_in DATA [SUBJECT...]`. The subject `auto` is the network that chooses among the
+//! others. `docs/models.md` describes the data folder.
 
+mod changes;
+mod chooser;
+mod labelled;
 mod scenes;
 mod sets;
 mod source;
@@ -17,15 +21,30 @@ fn main() -> Result<()> {
     let data = args.next().ok_or("usage: fit_built_in DATA [SUBJECT...]")?;
     let mut subjects = args.map(|name| name.parse()).collect::<modeseg::Result<Vec<Subject>>>()?;
     if subjects.is_empty() {
-        subjects = vec![Subject::Photo, Subject::Blobs, Subject::Membranes, Subject::Graphics];
+        subjects = vec![
+            Subject::Photo,
+            Subject::Blobs,
+            Subject::Membranes,
+            Subject::Graphics,
+            Subject::Auto,
+        ];
     }
     for subject in subjects {
-        let pictures = sets::training(subject, &|set| sets::read(Path::new(&data), set, "train"))?;
-        let examples = pictures.iter().map(sets::Labelled::example).collect::<Result<Vec<_>>>()?;
-        let model = Model::fit_with(&examples, subject, &Control::new())?;
-        let path = format!("{}/src/tree/model/built_in/{subject}.rs", env!("CARGO_MANIFEST_DIR"));
-        std::fs::write(&path, source::of(&model)?)?;
-        println!("{path}: from {} pictures", examples.len());
+        let (name, source) = match subject {
+            Subject::Auto => {
+                ("chooser".to_owned(), source::of_chooser(&chooser::fit(data.as_ref())?))
+            }
+            _ => (subject.to_string(), source::of_model(&fit(subject, data.as_ref())?)?),
+        };
+        let path = format!("{}/src/tree/model/built_in/{name}.rs", env!("CARGO_MANIFEST_DIR"));
+        std::fs::write(&path, source)?;
+        println!("{path}");
     }
     Ok(())
+}
+
+fn fit(subject: Subject, data: &Path) -> Result<Model> {
+    let pictures = sets::training(subject, data)?;
+    let examples = pictures.iter().map(labelled::Labelled::example).collect::<Result<Vec<_>>>()?;
+    Ok(Model::fit_with(&examples, subject, &Control::new())?)
 }

@@ -3,17 +3,26 @@
 use modeseg::Model;
 use serde_json::Value;
 
-pub fn of(model: &Model) -> crate::Result<String> {
+const HEAD: &str = "//! Written by the example `fit_built_in`.
+
+#![allow(clippy::approx_constant, reason = \"the numbers are fitted\")]
+";
+
+pub fn of_chooser(stored: &Value) -> String {
+    let network = network(stored);
+    format!(
+        "{HEAD}\nuse super::{{Network, network}};\n\npub fn chooser() -> Network {{ {network} }}\n"
+    )
+}
+
+pub fn of_model(model: &Model) -> crate::Result<String> {
     let stored = serde_json::to_value(model)?;
     let optional = |value: &Value, show: fn(&Value) -> String| match value {
         Value::Null => "None".to_owned(),
         _ => format!("Some({})", show(value)),
     };
     Ok(format!(
-        "//! Written by the example `fit_built_in`.
-
-#![allow(clippy::approx_constant, reason = \"the numbers are fitted\")]
-
+        "{HEAD}
 use super::{{Networks, Subject, network}};
 
 pub fn networks() -> Networks {{ Networks {{

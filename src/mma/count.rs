@@ -137,7 +137,8 @@ impl<'a> Counter<'a> {
             for (bin, &total) in bins.iter_mut().zip(totals) {
                 bin.iter_mut().for_each(|bin| bin.count = total.into());
             }
-            histograms.push(Histogram { range, bins, scanned });
+            let weight = self.raster.weight(histograms.len());
+            histograms.push(Histogram { range, weight, bins, scanned });
         }
         histograms
     }

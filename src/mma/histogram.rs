@@ -24,6 +24,8 @@ use crate::raster::{Raster, Sample, ValueRange};
 #[derive(Clone, PartialEq)]
 pub struct Histogram {
     pub(super) range: ValueRange,
+    /// What its band's levels were multiplied by.
+    pub(super) weight: f32,
     pub(super) bins: Box<[Option<Bin>; 256]>,
     /// How many pixels were scanned, left-out ones included.
     pub(super) scanned: u64,
@@ -67,11 +69,18 @@ impl Histogram {
     /// Adds the pixels of `later`, as if they followed this histogram's in one scan.
     ///
     /// # Errors
-    /// [`Error::Parameter`] unless both have the same value range.
+    /// [`Error::Parameter`] unless both have the same value range and weight.
     pub fn append(&mut self, later: &Self) -> Result<()> {
         if later.range != self.range {
             let allowed = format!("{} as before: declare one range for all parts", self.range);
             return Err(Error::parameter("the value range", later.range, allowed));
+        }
+        if later.weight != self.weight {
+            return Err(Error::parameter(
+                "the weight",
+                later.weight,
+                format!("{} as before", self.weight),
+            ));
         }
         for (bin, added) in self.bins.iter_mut().zip(later.bins.iter()) {
             let Some(added) = added else { continue };
@@ -105,7 +114,7 @@ impl Histogram {
         self.bin(level).map(|bin| bin.value)
     }
 
-    /// The values that levels 0 and 255 stand for.
+    /// The values that levels 0 and 255 stand for, before any [weight](Raster::with_weights).
     pub fn range(&self) -> ValueRange {
         self.range
     }
@@ -117,7 +126,7 @@ impl Histogram {
     /// A centroid in the input's units: a real sample if it is a level that occurs.
     pub(super) fn centroid_value(&self, centroid: f64) -> f64 {
         let sample = self.value(centroid as u8).filter(|_| centroid.fract() == 0.0);
-        sample.unwrap_or_else(|| self.range.value(centroid))
+        sample.unwrap_or_else(|| self.range.value(centroid / f64::from(self.weight).max(1e-30)))
     }
 
     /// The number, from 1, of the group of each of the values that this histogram was made of.

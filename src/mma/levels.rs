@@ -11,11 +11,13 @@ use crate::regions::{Classes, Equal, Links, Numbering, Runs};
 
 /// The centroids that [`Mma::fit`](crate::Mma::fit) found in each channel.
 ///
-/// They apply to any raster with as many channels, over the value ranges of the fit. A level that
-/// the fit never saw takes the nearest centroid.
+/// They apply to any raster with as many channels, over the value ranges and with the band weights of
+/// the fit. A level that the fit never saw takes the nearest centroid.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Levels {
     ranges: Vec<ValueRange>,
+    /// None for one channel, and in the first stored version, which used the raster's.
+    pub(crate) weights: Option<Vec<f32>>,
     pub(crate) channels: Vec<Palette>,
 }
 
@@ -57,8 +59,12 @@ impl Palette {
 }
 
 impl Levels {
-    pub(crate) fn new(ranges: Vec<ValueRange>, channels: Vec<Palette>) -> Self {
-        Self { ranges, channels }
+    pub(crate) fn new(
+        ranges: Vec<ValueRange>,
+        weights: Option<Vec<f32>>,
+        channels: Vec<Palette>,
+    ) -> Self {
+        Self { ranges, weights, channels }
     }
 
     /// Each channel's centroids, ascending and in the input's units.
@@ -93,7 +99,7 @@ impl Levels {
         raster: &Raster<'_>,
         control: &Control<'_>,
     ) -> Result<ArrayD<A>> {
-        self.check(raster)?;
+        let raster = &self.prepare(raster)?;
         if A::NAME != raster.samples.type_name() {
             let allowed = format!("{}, like the raster's", raster.samples.type_name());
             return Err(Error::parameter("the output's sample type", A::NAME, allowed));
@@ -138,7 +144,7 @@ impl Levels {
     /// # Errors
     /// Also [`Error::Cancelled`].
     pub fn classify_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Classes> {
-        self.check(raster)?;
+        let raster = &self.prepare(raster)?;
         Exec::run(control, |exec| {
             let runs = Runs::connect(self.link(raster, exec.part(0.2))?, exec.part(0.3))?;
             let colors = self.region_colors(&runs, raster, exec.part(0.3))?;
@@ -187,13 +193,14 @@ impl Levels {
         }
     }
 
-    fn check(&self, raster: &Raster<'_>) -> Result<()> {
+    /// Checks the raster, and gives it the fit's weights.
+    fn prepare<'a>(&self, raster: &Raster<'a>) -> Result<Raster<'a>> {
         check_shape("the raster's channels", &[raster.channels().count()], &[self.channels.len()])?;
         let has_values =
             || Histogram::of_raster(raster).iter().any(|channel| channel.levels().next().is_some());
         if self.centroids().any(<[f64]>::is_empty) && has_values() {
             return Err(Error::NoValues { what: "the raster that the levels were fitted to" });
         }
-        Ok(())
+        Ok(self.weights.as_ref().map_or_else(|| raster.clone(), |weights| raster.weighted(weights)))
     }
 }

@@ -134,6 +134,8 @@ impl Mma {
         });
         Ok(Levels::new(
             histograms.iter().map(Histogram::range).collect(),
+            (histograms.len() > 1)
+                .then(|| histograms.iter().map(|histogram| histogram.weight).collect()),
             palettes.collect::<Result<_>>()?,
         ))
     }

@@ -3,8 +3,9 @@
 /// The meaning and order of a pixel's samples.
 ///
 /// Only the RGB orders are converted to another colour space, and results always list their
-/// channels as red, green, blue. Alpha is not a channel: a pixel whose alpha is 0 is left out, and
-/// any other alpha is ignored, as is the padding sample `X`.
+/// channels as red, green, blue. Alpha is not a channel: a pixel whose alpha is 0 is left out.
+/// [`SupTree`](crate::SupTree) sees the others as they would look over a backdrop, and all else ignores
+/// their alpha. The padding sample `X` is always ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Channels {

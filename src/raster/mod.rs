@@ -12,6 +12,7 @@ mod sample;
 mod scales;
 mod source;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -22,7 +23,8 @@ use ndarray::{
 pub use self::channels::Channels;
 pub(crate) use self::gather::Gather;
 pub(crate) use self::grid::Grid;
-pub(crate) use self::infer::noise_deviation;
+use self::infer::Inferred;
+pub(crate) use self::infer::{Distribution, NOISE_SPAN, mixed_difference, noise_deviation};
 pub(crate) use self::line::Line;
 pub use self::range::ValueRange;
 pub(crate) use self::reader::Reader;
@@ -62,7 +64,7 @@ pub struct Raster<'a> {
     spacing: [f64; 3],
     weights: Option<Vec<f32>>,
     declared: Option<Vec<ValueRange>>,
-    inferred: OnceLock<Vec<ValueRange>>,
+    inferred: OnceLock<Inferred>,
 }
 
 impl<'a> Raster<'a> {
@@ -280,19 +282,32 @@ impl<'a> Raster<'a> {
     ///
     /// - 8-bit data keeps its scale, whether it is stored as `u8`, as `u16` multiples of 257, as
     ///   floats k / 255, or as whole numbers k in floats or 32-bit integers.
-    /// - Otherwise the range runs from the 0.1 to the 99.9 percentile, or over the few other values if
-    ///   those are equal, and is widened to 25 times the noise.
+    /// - Otherwise the range runs from the 0.1 to the 99.9 percentile, but leaves out at most a quarter of
+    ///   the values that differ from a flat ground. It is widened both ways to 25 times the noise.
     /// - Colour channels share a range. Each band has its own.
     pub fn ranges(&self) -> &[ValueRange] {
         Exec::run_to_end(|exec| self.find_ranges(exec))
     }
 
     pub(crate) fn find_ranges(&self, exec: Exec<'_>) -> Result<&[ValueRange]> {
-        if let Some(ranges) = self.declared.as_ref().or(self.inferred.get()) {
-            return Ok(ranges);
+        match (&self.declared, self.inferred.get()) {
+            (Some(ranges), _) | (_, Some(Inferred { ranges, .. })) => Ok(ranges),
+            _ => Inferred::of(self, exec)
+                .map(|inferred| &*self.inferred.get_or_init(|| inferred).ranges),
         }
-        let ranges = with_view!(self.samples, view => infer::ranges(self, view, exec))?;
-        Ok(self.inferred.get_or_init(|| ranges))
+    }
+
+    /// Those of the channels or of the colours, and the ranges in whose levels they are. Data that is
+    /// not 8-bit and declares no range keeps its own units.
+    pub(crate) fn distributions(
+        &self,
+        exec: Exec<'_>,
+    ) -> Result<(Cow<'_, [Distribution]>, Option<&[ValueRange]>)> {
+        let ranges = self.find_ranges(exec)?;
+        Ok(match self.inferred.get().filter(|_| self.declared.is_none()) {
+            Some(Inferred { distributions: Some(own), .. }) => (own.into(), None),
+            _ => (Distribution::measure(self, Some(ranges), exec.part(0.0))?.into(), Some(ranges)),
+        })
     }
 
     /// The spacing along (z, y, x), which is 1 along an axis that the raster lacks.
@@ -315,6 +330,12 @@ impl<'a> Raster<'a> {
     /// The same pixels with every band at its full weight, as pictures show them.
     pub(crate) fn unweighted(&self) -> Self {
         Self { weights: None, ..self.clone() }
+    }
+
+    /// The same pixels with these weights, of which the largest is 1.
+    pub(crate) fn weighted(&self, weights: &[f32]) -> Self {
+        let weights = weights.iter().any(|&weight| weight != 1.0).then(|| weights.to_vec());
+        Self { weights, ..self.clone() }
     }
 
     pub(crate) fn weight(&self, channel: usize) -> f32 {

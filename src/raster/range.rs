@@ -9,7 +9,7 @@ use crate::math::{at_least, at_most, round};
 
 /// A value this near to a whole level is that level, so that 8-bit data survives being stored as
 /// floats.
-pub(super) const SNAP: f32 = 0.001;
+const SNAP: f32 = 0.001;
 
 /// The values that stand for level 0 and level 255 of a channel. Values outside are clipped.
 ///

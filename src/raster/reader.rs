@@ -5,8 +5,9 @@ use super::sample::with_view;
 use super::scales::Scales;
 use super::source::{Pixels, Source};
 use super::{Line, Raster, Sample, ValueRange};
-use crate::exec::{Level, lanes};
-use crate::math::round_to_byte;
+use crate::exec::lanes::{self, with_channels};
+use crate::exec::{Level, dispatch};
+use crate::math::{at_most, round_to_byte};
 
 /// Left-out pixels hold 0 in everything that it gives.
 pub(crate) trait Reader {
@@ -18,6 +19,9 @@ pub(crate) trait Reader {
 
     /// In the nearest whole levels.
     fn bins(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<u8>);
+
+    /// The last of each pixel's samples, which is alpha if there is any.
+    fn alphas(&mut self, line: usize, output: &mut Vec<f32>);
 
     /// [`bins`](Self::bins) with the channels interleaved. Plain bytes are not copied.
     fn pixels(&mut self, line: usize, ranges: &[ValueRange]) -> Pixels<'_, u8>;
@@ -67,6 +71,21 @@ impl<A: Sample> Reader for TypedReader<'_, A> {
 
     fn bins(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<u8>) {
         output.set(self.simd, ranges.len(), self.pixels(line, ranges));
+    }
+
+    fn alphas(&mut self, line: usize, output: &mut Vec<f32>) {
+        self.source.load(line);
+        let (samples, stored) = (self.raster.channels.samples(), self.source.stored());
+        output.resize(self.raster.grid.width(), 0.0);
+        dispatch!(self.simd, _ => with_channels!(
+            samples,
+            for (alpha, pixel) in output.iter_mut().zip(stored.chunks_exact(samples)) {
+                *alpha = at_most(pixel[samples - 1].into() as f32, f32::MAX);
+            }
+        ));
+        if let Some(valid) = self.source.pixels().valid {
+            lanes::blank(self.simd, 1, valid, output, 0.0);
+        }
     }
 
     fn pixels(&mut self, line: usize, ranges: &[ValueRange]) -> Pixels<'_, u8> {

@@ -64,6 +64,11 @@ impl<'a, A: Sample> Source<'a, A> {
         picked
     }
 
+    /// The loaded line with its alpha or padding.
+    pub fn stored(&self) -> &[A] {
+        self.stored.samples()
+    }
+
     /// The loaded line. Left-out pixels hold whatever is stored.
     pub fn pixels(&mut self) -> Pixels<'_, A> {
         let Self { raster, simd, stored, picked, valid, line } = self;

@@ -12,9 +12,12 @@ use crate::raster::Raster;
 /// In each round every small region joins its neighbour of nearest mean, which at least doubles the
 /// smallest size. The first round scans the runs, because a list of the contacts between specks would
 /// dwarf them. Later rounds keep one of the contacts that still matter.
+///
+/// The regions' `sizes` are needed if they may cover pixels that the raster leaves out.
 pub(crate) fn absorb_small(
     runs: &mut Runs,
     raster: &Raster<'_>,
+    sizes: Option<Vec<u32>>,
     min_size: usize,
     exec: Exec<'_>,
 ) -> Result<()> {
@@ -23,6 +26,7 @@ pub(crate) fn absorb_small(
     }
     let mut round = Round {
         means: Means::measure(runs, raster, exec.part(0.3))?,
+        sizes,
         min_size,
         choices: Vec::new(),
     };
@@ -84,6 +88,7 @@ fn regions_of(pair: Pair) -> [u32; 2] {
 
 struct Round {
     means: Means,
+    sizes: Option<Vec<u32>>,
     min_size: usize,
     choices: Vec<Choice>,
 }
@@ -92,7 +97,7 @@ impl Round {
     /// Says whether any region is small.
     fn begin(&mut self) -> bool {
         let start = |&size: &u32| if (size as usize) < self.min_size { LONELY } else { NO_CHOICE };
-        self.choices = self.means.sizes.iter().map(start).collect();
+        self.choices = self.sizes.as_ref().unwrap_or(&self.means.sizes).iter().map(start).collect();
         self.choices[1..].contains(&LONELY)
     }
 
@@ -122,6 +127,10 @@ impl Round {
         }
         let (table, count) = sets.number();
         self.means.merge(&table);
+        if let Some(sizes) = &mut self.sizes {
+            let parts = std::mem::replace(sizes, vec![0; count as usize + 1]);
+            parts.iter().zip(&table).for_each(|(part, &label)| sizes[label as usize] += part);
+        }
         (table, count, std::mem::take(&mut self.choices))
     }
 }

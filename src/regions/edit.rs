@@ -65,14 +65,16 @@ impl Segmentation {
     }
 
     /// Merges each region of under `min_size` pixels into the neighbour whose mean in `raster` is
-    /// nearest, until only islands are that small.
+    /// nearest, until only islands are that small. Pixels that `raster` leaves out count for sizes, but
+    /// not for means.
     ///
     /// # Errors
     /// [`Error::Shape`] unless `raster` has the labels' shape.
     pub fn absorb_small(&self, raster: &Raster<'_>, min_size: usize) -> Result<Self> {
         Exec::run(&Control::new(), |exec| {
             let mut runs = self.runs_over(raster, exec)?;
-            absorb_small(&mut runs, raster, min_size, exec)?;
+            let sizes = Some(runs.sizes());
+            absorb_small(&mut runs, raster, sizes, min_size, exec)?;
             Self::from_runs(&runs, raster.find_ranges(exec)?, exec)
         })
     }

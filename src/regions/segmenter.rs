@@ -138,7 +138,7 @@ pub(crate) fn label(
     exec: Exec<'_>,
 ) -> Result<Summary> {
     let mut runs = Runs::connect(links, exec.part(0.3))?;
-    absorb_small(&mut runs, raster, min_size, exec.part(0.5))?;
+    absorb_small(&mut runs, raster, None, min_size, exec.part(0.5))?;
     runs.paint(labels, exec.part(0.2), |label| label)?;
     Ok(Summary::new(runs.count as usize, raster.find_ranges(exec.part(0.0))?))
 }

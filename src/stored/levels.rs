@@ -1,9 +1,9 @@
-//! MMA's fitted levels.
+//! MMA's fitted levels. Version 2 adds the band weights, and is written only where there are any.
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Version;
+use super::versions;
 use crate::error::{Error, Result, check_between, check_not_empty, check_shape};
 use crate::mma::{Levels, Palette};
 use crate::raster::ValueRange;
@@ -11,8 +11,11 @@ use crate::raster::ValueRange;
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Levels", deny_unknown_fields)]
 struct StoredLevels {
-    version: Version,
+    #[serde(deserialize_with = "versions::either")]
+    version: u32,
     channels: Vec<Channel>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    weights: Option<Vec<f32>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,17 +52,24 @@ impl Serialize for Levels {
             centroids: palette.centroids.clone(),
             indices: palette.indices.to_vec(),
         });
-        StoredLevels { version: Version, channels: channels.collect() }.serialize(serializer)
+        let (version, weights) = (1 + u32::from(self.weights.is_some()), self.weights.clone());
+        StoredLevels { version, channels: channels.collect(), weights }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Levels {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let StoredLevels { channels, .. } = Deserialize::deserialize(deserializer)?;
+        let StoredLevels { channels, weights, .. } =
+            versions::read(deserializer, "Levels", &["version", "channels", "weights"], 2)?;
+        let check = |weights: &Vec<f32>| {
+            check_shape("the list of weights", &[weights.len()], &[channels.len()])?;
+            weights.iter().try_for_each(|&weight| check_between("a weight", weight, 0.0, 1.0))
+        };
+        weights.iter().try_for_each(check).map_err(D::Error::custom)?;
         check_not_empty(&[channels.len()]).map_err(D::Error::custom)?;
         let ranges = channels.iter().map(|channel| channel.range).collect();
         let palettes: Result<_> = channels.into_iter().map(Channel::into_palette).collect();
-        Ok(Self::new(ranges, palettes.map_err(D::Error::custom)?))
+        Ok(Self::new(ranges, weights, palettes.map_err(D::Error::custom)?))
     }
 }
 

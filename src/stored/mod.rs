@@ -7,9 +7,12 @@ mod levels;
 mod methods;
 mod model;
 mod tree;
+mod versions;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub(crate) use self::model::StoredNetwork;
 
 /// The first field of every form, so that later forms can be told apart in any format.
 #[derive(Default)]

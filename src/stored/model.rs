@@ -27,7 +27,7 @@ struct StoredCells {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Network", deny_unknown_fields)]
-struct StoredNetwork {
+pub(crate) struct StoredNetwork {
     inputs: Vec<StoredInput>,
     biases: Vec<f32>,
     outputs: Vec<Vec<f32>>,

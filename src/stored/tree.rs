@@ -1,23 +1,19 @@
 //! `SupTree`'s parameters. Version 1 had the smallest size and the leaves alone.
 
-use std::fmt;
-
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, MapAccess, SeqAccess, Visitor};
+use serde::de::Error;
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::check_version;
+use super::versions;
 use crate::{Model, Subject, SupTree};
 
-const VERSION: u32 = 2;
 const FIELDS: [&str; 8] =
     ["version", "min_size", "leaves", "subject", "size", "regions", "objects", "model"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "SupTree", default, deny_unknown_fields)]
 struct StoredTree {
-    #[serde(deserialize_with = "version")]
+    #[serde(deserialize_with = "versions::either")]
     version: u32,
     min_size: usize,
     leaves: usize,
@@ -28,13 +24,9 @@ struct StoredTree {
     model: Option<Model>,
 }
 
-fn version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    check_version(u32::deserialize(deserializer)?, VERSION)
-}
-
 impl From<SupTree> for StoredTree {
     fn from(SupTree { min_size, leaves, subject, size, regions, objects, model }: SupTree) -> Self {
-        Self { version: VERSION, min_size, leaves, subject, size, regions, objects, model }
+        Self { version: versions::SECOND, min_size, leaves, subject, size, regions, objects, model }
     }
 }
 
@@ -55,37 +47,8 @@ impl Serialize for SupTree {
 impl<'de> Deserialize<'de> for SupTree {
     fn deserialize<I: Deserializer<'de>>(deserializer: I) -> Result<Self, I::Error> {
         let StoredTree { min_size, leaves, subject, size, regions, objects, model, .. } =
-            deserializer.deserialize_struct("SupTree", &FIELDS, AnyVersion)?;
+            versions::read(deserializer, "SupTree", &FIELDS, 3)?;
         let tree = Self { min_size, leaves, subject, size, regions, objects, model };
         tree.check().map(|()| tree).map_err(Error::custom)
-    }
-}
-
-/// In a format that does not name fields, only the version says how many follow.
-struct AnyVersion;
-
-impl<'de> Visitor<'de> for AnyVersion {
-    type Value = StoredTree;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the parameters of SupTree")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<StoredTree, A::Error> {
-        StoredTree::deserialize(MapAccessDeserializer::new(fields))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<StoredTree, A::Error> {
-        let mut tree = StoredTree::default();
-        macro_rules! read {
-            ($($field:ident),*) => {{ $(tree.$field = fields.next_element()?.unwrap_or(tree.$field);)* }};
-        }
-        read!(version);
-        check_version::<A::Error>(tree.version, VERSION)?;
-        read!(min_size, leaves);
-        if tree.version >= 2 {
-            read!(subject, size, regions, objects, model);
-        }
-        Ok(tree)
     }
 }

@@ -1,4 +1,5 @@
-//! [`Subject::Graphics`](crate::Subject::Graphics): leaves are flat zones, the pieces of one colour.
+//! [`Subject::Graphics`](crate::Subject::Graphics): leaves are flat zones, the pieces of one colour
+//! up to the noise.
 
 use std::ops::AddAssign;
 
@@ -8,13 +9,21 @@ use super::features::Sink;
 use super::survey::{Picture, Steps};
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
-use crate::math::at_most;
+use crate::image::{Planes, RowsMut};
+use crate::math::{at_most, round_to_fixed};
 use crate::raster::Line;
-use crate::regions::{LabelSums, Node, Pooled, Runs};
+use crate::regions::{Node, Pooled, Runs};
+
+/// Colours are rounded to steps of this many times the noise, within these bounds in levels.
+const QUANTUM_NOISE: f32 = 8.0;
+const QUANTA: [f32; 2] = [0.25, 48.0];
 
 #[derive(Default)]
 pub(super) struct Graphics {
-    anti_aliasing: f32,
+    steps: Steps,
+    noise: f32,
+    /// The median colour, which is put in the middle of its step.
+    paper: [f32; 3],
     /// The picture's, in pixels.
     size: f32,
     is_volume: bool,
@@ -23,6 +32,10 @@ pub(super) struct Graphics {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Region {
     color: [f32; 3],
+    lightness: f32,
+    /// The lowest and the highest lightness within two pixels.
+    darkest: f32,
+    lightest: f32,
     /// 1 for a leaf that differs from all its neighbours the same way, and near 0 for one whose colour
     /// lies between theirs, as in anti-aliasing.
     extremeness: f32,
@@ -38,6 +51,9 @@ impl Pooled for Region {
     fn pool(&mut self, other: &Self, share: f32) {
         let blend = |ours: &mut f32, theirs: f32| *ours += share * (theirs - *ours);
         (0..3).for_each(|channel| blend(&mut self.color[channel], other.color[channel]));
+        blend(&mut self.lightness, other.lightness);
+        blend(&mut self.darkest, other.darkest);
+        blend(&mut self.lightest, other.lightest);
         blend(&mut self.extremeness, other.extremeness);
         blend(&mut self.steepest, other.steepest);
     }
@@ -56,61 +72,93 @@ fn step(a: [f32; 3], b: [f32; 3]) -> f32 {
 
 impl Graphics {
     pub fn new(picture: &Picture<'_>, steps: Steps) -> Self {
-        let pixels = picture.raster.grid.pixels() as f64 * picture.sample.valid_share;
+        let sample = &picture.sample;
+        let pixels = picture.raster.grid.pixels() as f64 * sample.valid_share;
+        // A median, since the edges of a clean drawing are no noise.
+        let noise = sample.quantile(0.5, |point| {
+            0.75 * point.mixed_difference(sample.channels / 2, &[1.0]) as f32
+        });
+        let mut paper = [0.0; 3];
+        for (channel, paper) in paper.iter_mut().enumerate().take(sample.channels) {
+            *paper = sample.quantile(0.5, |point| point.mean(channel));
+        }
         Self {
-            anti_aliasing: steps.anti_aliasing(),
+            steps,
+            noise,
+            paper,
             size: (pixels * picture.spacing().iter().product::<f64>()) as f32,
             is_volume: picture.dimensions() == 3,
         }
     }
-}
 
-/// Each is within one box of a lattice of these `sides`, if any.
-fn flat_zones(block: &Block<'_>, sides: Option<[usize; 3]>, exec: Exec<'_>) -> Result<Runs> {
-    let (raster, simd) = (block.picture.raster, exec.simd());
-    let parity = |at: usize, axis: usize| sides.map_or(0, |sides| (at / sides[axis] % 2) as u32);
-    let columns: &Vec<u32> = &(0..raster.grid.width()).map(|x| parity(x, 2)).collect();
-    block.connect(exec, || {
-        let (mut reader, mut bins) = (raster.reader(simd), Line::default());
-        move |line, keys: &mut Line<u32>| {
-            let line = block.window.first_line() + line;
-            reader.bins(line, block.picture.ranges, &mut bins);
-            keys.valid.copy_from_slice(&bins.valid);
-            let (z, y) = raster.grid.position(line);
-            let row = parity(z, 0) ^ parity(y, 1);
-            // Exact for three channels, and a hash for more.
-            dispatch!(simd, _ => {
-                keys.samples.iter_mut().zip(columns).for_each(|(key, column)| *key = row ^ column);
-                for plane in bins.planes() {
-                    for (key, &bin) in keys.samples.iter_mut().zip(plane) {
-                        *key = key.wrapping_mul(257).wrapping_add(bin.into());
+    /// Each is within one box of a lattice of these `sides`, if any.
+    fn flat_zones(
+        &self,
+        block: &Block<'_>,
+        sides: Option<[usize; 3]>,
+        exec: Exec<'_>,
+    ) -> Result<Runs> {
+        let (grid, simd) = (block.picture.raster.grid, exec.simd());
+        let parity =
+            |at: usize, axis: usize| sides.map_or(0, |sides| (at / sides[axis] % 2) as u32);
+        let columns: &Vec<u32> = &(0..grid.width()).map(|x| parity(x, 2)).collect();
+        let gain = 1.0 / (QUANTUM_NOISE * self.noise).clamp(QUANTA[0], QUANTA[1]);
+        block.connect(exec, || {
+            let (mut load, mut levels) = (block.picture.loader(simd), Line::default());
+            move |line, keys: &mut Line<u32>| {
+                let line = block.window.first_line() + line;
+                load(line, &mut levels);
+                keys.valid.copy_from_slice(&levels.valid);
+                let (z, y) = grid.position(line);
+                let row = parity(z, 0) ^ parity(y, 1);
+                dispatch!(simd, _ => {
+                    keys.samples.iter_mut().zip(columns).for_each(|(key, column)| *key = row ^ column);
+                    for (plane, paper) in levels.planes().zip(self.paper) {
+                        for (key, level) in keys.samples.iter_mut().zip(plane) {
+                            let step = round_to_fixed((level - paper) * gain) as u32;
+                            *key = key.wrapping_mul(0x9e37_79b9).wrapping_add(step << 1);
+                        }
                     }
-                }
-            });
-        }
-    })
+                });
+            }
+        })
+    }
 }
 
-fn mean_colors(block: &Block<'_>, leaves: &Runs, exec: Exec<'_>) -> Result<Vec<[f32; 3]>> {
-    let (grid, channels) = (leaves.grid, block.picture.channels());
-    let mut sums = LabelSums::new(exec.simd(), leaves.count, channels, grid.width());
-    let (mut load, mut levels) = (block.picture.loader(exec.simd()), Line::default());
-    let mut labels = vec![0; grid.width()];
-    for line in 0..grid.lines() {
-        load(block.window.first_line() + line, &mut levels);
-        leaves.paint_line(line, &mut labels, |label| label);
-        sums.add(&labels, |channel| levels.plane(channel));
-        exec.tick(grid.lines())?;
-    }
-    let color = |means: &[f32]| [0, 1, 2].map(|channel| means[channel % channels]);
-    Ok(sums.means().chunks_exact(channels).map(color).collect())
+/// Each leaf's colour and lightness, and the lightness around it.
+fn regions(block: &Block<'_>, leaves: &Runs, exec: Exec<'_>) -> Result<Vec<Region>> {
+    let (levels, exec) = (block.levels(exec.part(0.4))?, exec.part(0.2));
+    let (channels, width) = (levels.channels, levels.grid.width());
+    let lightness = Planes::build(levels.layout(), 1, 1, exec, || {
+        |line, output: &mut RowsMut<'_>| {
+            let [red, green, blue] = [0, 1, 2].map(|channel| levels.row(line, channel % channels));
+            dispatch!(exec.simd(), _ => for (((out, r), g), b) in output.row(0).iter_mut().zip(red).zip(green).zip(blue) {
+                *out = 0.3 * r + 0.5 * g + 0.2 * b;
+            })
+        }
+    })?;
+    let around = [lightness.erode(1, exec)?, lightness.dilate(1, exec)?];
+    let means = block.means(leaves, 2 + channels, exec, |line, output| {
+        let rows = around.iter().map(|planes| planes.row(line, 0));
+        for (index, row) in
+            rows.chain((0..channels).map(|channel| levels.row(line, channel))).enumerate()
+        {
+            output.row(index)[..width].copy_from_slice(row);
+        }
+    });
+    let region = |means: &[f32]| {
+        let color @ [r, g, b] = [0, 1, 2].map(|channel| means[2 + channel % channels]);
+        let lightness = 0.3 * r + 0.5 * g + 0.2 * b;
+        Region { color, lightness, darkest: means[0], lightest: means[1], ..Region::default() }
+    };
+    Ok(means.chunks_exact(2 + channels).map(region).collect())
 }
 
 impl Describer for Graphics {
     type Region = Region;
     type Border = Border;
 
-    const HALO: usize = 0;
+    const HALO: usize = 2;
     const USUAL_SIZE: f32 = 1.0;
     const PRIOR: &[(&str, f32)] = &[("sliver", -8.0)];
 
@@ -119,11 +167,12 @@ impl Describer for Graphics {
     }
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
-        let leaves =
-            block.leaves_or(exec.part(0.4), |sides| flat_zones(block, sides, exec.part(0.4)))?;
-        let colors = mean_colors(block, &leaves, exec.part(0.3))?;
-        let regions = colors.iter().map(|&color| Region { color, ..Region::default() });
-        let mut graph = block.graph(&leaves, regions, None, exec.part(0.3), |_, _| Border(0.0))?;
+        let leaves = block
+            .leaves_or(exec.part(0.4), |sides| self.flat_zones(block, sides, exec.part(0.4)))?;
+        let regions = regions(block, &leaves, exec.part(0.3))?;
+        let colors: Vec<_> = regions.iter().map(|region| region.color).collect();
+        let mut graph =
+            block.graph(&leaves, regions.into_iter(), None, exec.part(0.3), |_, _| Border(0.0))?;
 
         // The highest step up and down from each leaf, in each channel.
         let mut extremes = vec![[[0.0_f32; 3]; 2]; colors.len()];
@@ -155,7 +204,7 @@ impl Describer for Graphics {
         sink.log("size", pair.mass());
         sink.plain(
             "sliver",
-            at_most(10.0 * self.anti_aliasing, 1.0) * at_most(1.5 / smaller.size, 1.0),
+            at_most(10.0 * self.steps.anti_aliasing(), 1.0) * at_most(1.5 / smaller.size, 1.0),
         );
         sink.log("larger thickness", thickness(larger));
         sink.log("smaller thickness", thickness(smaller));
@@ -164,7 +213,24 @@ impl Describer for Graphics {
         sink.plain("share of steepest step", own_step / (smaller.region.steepest + 1.0));
         sink.root("larger betweenness", 1.0 - larger.region.extremeness);
         sink.root("smaller betweenness", 1.0 - smaller.region.extremeness);
-        sink.root("picture anti-aliasing", self.anti_aliasing);
+
+        // An edge lies halfway between the darkest and the lightest around it, however blurred it is.
+        let Region { darkest, lightest, .. } = smaller.region;
+        let side = |node: &Node<Region>| {
+            let side =
+                (2.0 * node.region.lightness - darkest - lightest) / (lightest - darkest + 8.0);
+            side.clamp(-1.5, 1.5)
+        };
+        sink.log("contrast", lightest - darkest + 2.0);
+        sink.plain("smaller side", side(smaller).abs());
+        sink.plain("larger side", side(larger).abs());
+        sink.root("sides apart", side(smaller) - side(larger));
+        sink.plain(
+            "same side",
+            (4.0 * side(smaller)).clamp(-1.0, 1.0) * (4.0 * side(larger)).clamp(-1.0, 1.0),
+        );
+        sink.log("noise", self.noise + 0.5);
+        self.steps.features("share of ", sink);
     }
 
     fn region_features(&self, node: &Node<Region>, sink: &mut impl Sink<f32>) {

@@ -3,6 +3,7 @@
 mod assign;
 mod block;
 mod cells;
+mod chooser;
 mod engine;
 mod features;
 mod fit;
@@ -20,6 +21,8 @@ mod watershed;
 
 use ndarray::ArrayViewMutD;
 
+#[cfg(feature = "serde")]
+pub use self::fit::ChooserFit;
 pub use self::fit::Example;
 pub use self::model::Model;
 #[cfg(feature = "serde")]

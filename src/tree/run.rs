@@ -4,9 +4,10 @@ use ndarray::ArrayViewMutD;
 
 use super::block::BLOCK_CELLS;
 use super::cells::{Cells, ScaleSpace, typical_diameter};
+use super::chooser::Glance;
 use super::engine::{Describer, FittedCost, Plan, Scorer, ball};
 use super::graphics::Graphics;
-use super::model::{CellNetworks, Networks};
+use super::model::{CellNetworks, Networks, built_in_chooser};
 use super::photo::Photo;
 use super::survey::{Picture, Steps};
 use super::{Model, SupTree};
@@ -81,8 +82,17 @@ impl SupTree {
         exec: Exec<'_>,
     ) -> Result<Grown> {
         self.check()?;
-        let picture = &Picture::survey(raster, exec.part(0.03))?;
-        let (subject, steps) = self.choose_subject(picture, exec.part(0.0))?;
+        let subject = match self.model.as_ref().map_or(self.subject, Model::subject) {
+            Subject::Auto if self.objects => Subject::Blobs,
+            // Tiles of one scene must not differ in their subject, nor in their levels.
+            Subject::Auto if self.size.is_some() => Subject::Photo,
+            subject => subject,
+        };
+        let picture = &match (subject, self.size) {
+            (Subject::Photo, Some(_)) => Picture::plain(raster, exec.part(0.03))?,
+            _ => Picture::survey(raster, exec.part(0.03))?,
+        };
+        let (subject, steps) = choose(subject, picture, exec.part(0.0))?;
         let networks = &*self.model.as_ref().unwrap_or_else(|| Model::built_in(subject)).0;
 
         // With some leaves to spare, the specks and slivers among them are merged away.
@@ -114,22 +124,18 @@ impl SupTree {
         grown.summary = grown.summary.with_subject(subject, size);
         Ok(grown)
     }
+}
 
-    /// Also returns the picture's steps, if it may be a drawing.
-    fn choose_subject(&self, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Subject, Steps)> {
-        let subject = match self.model.as_ref().map_or(self.subject, Model::subject) {
-            Subject::Auto if self.objects => Subject::Blobs,
-            // Tiles of one scene must not differ in their subject.
-            Subject::Auto if self.size.is_some() => Subject::Photo,
-            subject => subject,
-        };
-        if !matches!(subject, Subject::Auto | Subject::Graphics) {
-            return Ok((subject, Steps::default()));
+/// Settles an automatic subject. Also returns the picture's steps, if it is a drawing.
+fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Subject, Steps)> {
+    Ok(match subject {
+        Subject::Auto => {
+            let glance = Glance::take(picture, exec)?;
+            (glance.choose(built_in_chooser(), exec.simd()), glance.steps)
         }
-        let steps = Steps::count(picture, exec)?;
-        let is_drawn = subject == Subject::Graphics || steps.are_drawn();
-        Ok((if is_drawn { Subject::Graphics } else { Subject::Photo }, steps))
-    }
+        Subject::Graphics => (subject, Steps::count(picture, exec)?),
+        _ => (subject, Steps::default()),
+    })
 }
 
 /// Given leaves are not cut, so they need fewer cells than the watershed's: the working image is made as

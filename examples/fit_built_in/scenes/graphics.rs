@@ -12,23 +12,46 @@ const MOST_COLOURS: usize = 12;
 pub fn graphics(seed: u64) -> Scene {
     let random = &mut Random::for_kind("graphics", seed);
     let channels = if random.chance(0.55) { 3 } else { 1 };
-    if random.chance(0.2) {
-        return tiny(random, channels);
-    }
-    let (is_exact, has_gradient) = (random.chance(0.44), random.chance(0.25));
+    if random.chance(0.2) { tiny(random, channels) } else { drawing(random, channels, Style::Any) }
+}
+
+/// A drawing that is bold enough to be read after a scan or compression. Half are text alone.
+pub fn page(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("page", seed);
+    let channels = if random.chance(0.45) { 3 } else { 1 };
+    drawing(random, channels, if seed.is_multiple_of(2) { Style::Text } else { Style::Bold })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Any,
+    Bold,
+    Text,
+}
+
+fn drawing(random: &mut Random, channels: usize, style: Style) -> Scene {
+    let [is_exact, has_gradient] =
+        [0.44, 0.25].map(|share| style == Style::Any && random.chance(share));
     let step = match random.integer(0, 19) {
+        _ if style != Style::Any => random.uniform(50.0, 220.0),
         _ if has_gradient => random.uniform(60.0, 160.0),
         0 => random.uniform(4.0, 12.0),
         1..4 => 255.0,
         _ => random.log_uniform(12.0, 200.0),
     };
-    let most_colours = random.integer(2, MOST_COLOURS);
+    let most_colours = if style == Style::Text { 2 } else { random.integer(2, MOST_COLOURS) };
     let colours = palette(random, channels, step, most_colours);
-    let (grid, samples) = (Grid::image(random, 24, 300), if is_exact { 1 } else { SUPERSAMPLING });
+    let (grid, samples) = (
+        Grid::image(random, if style == Style::Any { 24 } else { 80 }, 300),
+        if is_exact { 1 } else { SUPERSAMPLING },
+    );
     let ([_, height, width], pitch) = (grid.shape, 1.0 / samples as f64);
     let fine = Grid { shape: [1, height * samples, width * samples], spacing: [1.0, pitch, pitch] };
     let mut canvas = Canvas::new(fine, colours.len());
-    let has_background = compose(random, &mut canvas, is_exact);
+    let has_background = style == Style::Text || compose(random, &mut canvas, is_exact);
+    if style == Style::Text {
+        text(random, &mut canvas, 1.4, 1.0);
+    }
 
     let paints = |[_, y, x]: [usize; 3]| {
         let (paint, within) = (&canvas.paint, move |at: usize| at * samples..(at + 1) * samples);

@@ -5,13 +5,15 @@ mod draw;
 mod graphics;
 mod membranes;
 mod photo;
+mod plain;
 
 use modeseg::ndarray::{Array3, Array4};
 
 pub use blobs::{blob_volume, blobs};
-pub use graphics::graphics;
+pub use graphics::{graphics, page};
 pub use membranes::{membrane_volume, membranes};
-pub use photo::{photo, photo_volume};
+pub use photo::{photo, photo_volume, spots};
+pub use plain::{blank, discs, distant_spots, ruled};
 
 /// A picture and its true regions.
 #[derive(Debug)]
@@ -77,12 +79,12 @@ impl Random {
     }
 
     /// Both ends are included.
-    fn integer(&mut self, lo: usize, hi: usize) -> usize {
+    pub fn integer(&mut self, lo: usize, hi: usize) -> usize {
         lo + (self.bits() % (hi - lo + 1) as u64) as usize
     }
 
     /// The strength of an effect that is present with probability `p`, and otherwise 0.
-    fn sometimes(&mut self, p: f64, lo: f64, hi: f64) -> f64 {
+    pub fn sometimes(&mut self, p: f64, lo: f64, hi: f64) -> f64 {
         if self.chance(p) { self.uniform(lo, hi) } else { 0.0 }
     }
 

@@ -7,26 +7,36 @@ use super::{Random, Scene};
 
 pub fn photo(seed: u64) -> Scene {
     let random = &mut Random::for_kind("photo", seed);
-    let (least, most) = if random.chance(0.15) { (20, 120) } else { (120, 480) };
-    let (grid, channels) =
-        (Grid::image(random, least, most), if random.chance(0.45) { 3 } else { 1 });
-    match random.integer(0, 99) {
+    let (grid, channels) = frame(random);
+    match random.integer(0, 74) {
         0..45 => shapes(random, grid, channels, false),
         45..65 => one_region(random, grid, channels),
-        65..90 => spots(random, grid, channels),
         _ => shapes(random, grid, channels, true),
     }
 }
 
 pub fn photo_volume(seed: u64) -> Scene {
     let random = &mut Random::for_kind("photo volume", seed);
+    let grid = volume(random);
+    if random.chance(0.7) { shapes(random, grid, 1, false) } else { one_region(random, grid, 1) }
+}
+
+/// A few small spots, in an image or a volume.
+pub fn spots(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("spots", seed);
+    let (grid, channels) = if random.chance(0.2) { (volume(random), 1) } else { frame(random) };
+    scatter(random, grid, channels)
+}
+
+fn frame(random: &mut Random) -> (Grid, usize) {
+    let (least, most) = if random.chance(0.15) { (20, 120) } else { (120, 480) };
+    (Grid::image(random, least, most), if random.chance(0.45) { 3 } else { 1 })
+}
+
+fn volume(random: &mut Random) -> Grid {
     let mut grid = Grid::volume(random, 16, 64, 3.0);
     grid.shape[0] = grid.shape[0].max(16);
-    match random.integer(0, 89) {
-        0..45 => shapes(random, grid, 1, false),
-        45..65 => one_region(random, grid, 1),
-        _ => spots(random, grid, 1),
-    }
+    grid
 }
 
 /// Gaussian, uniform or periodic noise of standard deviation `sigma`, by pixel and channel.
@@ -52,9 +62,11 @@ fn noise(random: &mut Random, sigma: f64) -> impl FnMut([usize; 3], usize) -> f6
 }
 
 fn shapes(random: &mut Random, grid: Grid, channels: usize, has_impulses: bool) -> Scene {
-    let step = random.log_uniform(25.0, 200.0);
+    let step = random.log_uniform(14.0, 200.0);
     let most_noise = step * if has_impulses { 0.1 } else { 0.45 };
-    let sigma = if random.chance(0.5) {
+    let sigma = if has_impulses && random.chance(0.4) {
+        0.0
+    } else if random.chance(0.5) {
         random.log_uniform(0.5, most_noise)
     } else {
         random.uniform(0.5, most_noise)
@@ -112,7 +124,7 @@ fn one_region(random: &mut Random, grid: Grid, channels: usize) -> Scene {
             sigma = quantum * random.log_uniform(0.25, 2.0);
         }
         form => {
-            if form < 8 {
+            if form < 7 {
                 start = from_fn(|_| 127.5 + 127.5 * random.sign());
                 end = start.map(|level| 255.0 - level);
             } else {
@@ -129,7 +141,7 @@ fn one_region(random: &mut Random, grid: Grid, channels: usize) -> Scene {
     })
 }
 
-fn spots(random: &mut Random, grid: Grid, channels: usize) -> Scene {
+fn scatter(random: &mut Random, grid: Grid, channels: usize) -> Scene {
     let step = random.uniform(25.0, 200.0);
     let (colours, sigma) =
         (palette(random, channels, step, 2), (step / random.log_uniform(8.0, 50.0)).max(0.5));

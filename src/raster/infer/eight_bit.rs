@@ -1,16 +1,17 @@
 //! Recognises 8-bit data that is stored in a wider type.
 
 use crate::error::Result;
-use crate::exec::{Exec, Level, lanes};
+use crate::exec::{Exec, lanes};
 use crate::math::round;
-use crate::raster::range::SNAP;
 use crate::raster::{Raster, Sample, Samples, Source, ValueRange, View};
+
+/// A level may be off by this share of itself, as rounding in `f32` leaves it.
+const ROUNDING: f32 = 1e-6;
 
 /// The range of 8-bit data in a wider type, if every valid value is one of its 256 levels.
 pub(super) fn range<A: Sample>(
     raster: &Raster<'_>,
     view: View<'_, A>,
-    groups: usize,
     exec: Exec<'_>,
 ) -> Result<Option<ValueRange>> {
     let highs: &[f64] = match raster.samples {
@@ -26,7 +27,10 @@ pub(super) fn range<A: Sample>(
         for line in strip {
             lanes::map(simd, source.load(line), &mut are_levels, |sample| {
                 let level = (sample.into() * gain) as f32;
-                ((level - round(level)).abs() <= SNAP) & ((level - 127.5).abs() < 128.0)
+                let is_rounded_away = (level == 0.0) & (sample != A::default());
+                ((level - round(level)).abs() <= ROUNDING * level)
+                    & (level < 255.5)
+                    & !is_rounded_away
             });
             let all = |flags: &[bool]| lanes::all(simd, flags, |flag| flag);
             if !all(&are_levels) {
@@ -43,38 +47,8 @@ pub(super) fn range<A: Sample>(
     for &high in highs {
         let strips = exec.strips(0..grid.lines(), grid.width() * channels / 4, 1);
         if !exec.map(strips, |strip| fits(strip, 255.0 / high))?.contains(&false) {
-            let is_faint =
-                A::IS_FLOAT && hides_in_a_level(raster, view, groups, 255.0 / high, simd);
-            return Ok((!is_faint).then_some(ValueRange { low: 0.0, high }));
+            return Ok(Some(ValueRange { low: 0.0, high }));
         }
     }
     Ok(None)
-}
-
-/// Whether a group's values differ, but all lie within one level: a faint signal, and no rounding.
-fn hides_in_a_level<A: Sample>(
-    raster: &Raster<'_>,
-    view: View<'_, A>,
-    groups: usize,
-    gain: f64,
-    simd: Level,
-) -> bool {
-    let (mut source, channels) = (Source::new(raster, view, simd), raster.channels.count());
-    let mut ends = vec![(f64::INFINITY, f64::NEG_INFINITY); groups];
-    let spans_levels = |&(low, high): &(f64, f64)| (high - low) * gain > 0.5;
-    for line in 0..raster.grid.lines() {
-        source.load(line);
-        let pixels = source.pixels();
-        for (x, pixel) in pixels.samples.chunks_exact(channels).enumerate() {
-            for (&sample, group) in
-                pixel.iter().zip((0..groups).cycle()).filter(|_| pixels.is_valid(x))
-            {
-                ends[group] = (ends[group].0.min(sample.into()), ends[group].1.max(sample.into()));
-            }
-        }
-        if ends.iter().all(spans_levels) {
-            return false;
-        }
-    }
-    ends.iter().any(|ends| ends.0 < ends.1 && !spans_levels(ends))
 }

@@ -34,13 +34,6 @@ impl Lowest {
         self.values.select_nth_unstable_by(rank, f64::total_cmp).1.min(self.bar)
     }
 
-    /// The lowest of the few values under `ground`, unless a tenth of them dwarf the rest.
-    fn beyond(&mut self, ground: f64) -> f64 {
-        let count = self.values.iter().filter(|&&value| value < ground).count();
-        let (lowest, usual) = (self.nth(0), self.nth(count / 10));
-        if ground - lowest > 4.0 * (ground - usual) { usual } else { lowest }
-    }
-
     fn append(&mut self, other: Self) {
         self.values.extend(other.values);
         self.bar = self.bar.min(other.bar);
@@ -85,16 +78,16 @@ impl Tails {
     }
 
     /// The values of a group that have `rank` others below and above them.
-    pub fn ends(&mut self, group: usize, rank: usize) -> (f64, f64) {
+    pub fn ends(&mut self, group: usize, rank: usize) -> [f64; 2] {
         let [lowest, highest] = &mut self.groups[group];
         // Adding 0 makes one value of the two zeros.
-        (lowest.nth(rank) + 0.0, -highest.nth(rank) + 0.0)
+        [lowest.nth(rank) + 0.0, -highest.nth(rank) + 0.0]
     }
 
-    /// The ends of a group whose values are nearly all `ground`.
-    pub fn beyond(&mut self, group: usize, ground: f64) -> (f64, f64) {
-        let [lowest, highest] = &mut self.groups[group];
-        (lowest.beyond(ground) + 0.0, -highest.beyond(-ground) + 0.0)
+    /// How many values of a group differ from `ground`, given that all those were kept.
+    pub fn count_unlike(&self, group: usize, ground: f64) -> usize {
+        let ends = self.groups[group].iter().zip([ground, -ground]);
+        ends.map(|(end, ground)| end.values.iter().filter(|&&value| value < ground).count()).sum()
     }
 
     fn scan<A: Sample>(

@@ -8,6 +8,7 @@ mod pixels;
 mod scale;
 mod shape;
 mod signal;
+mod views;
 
 use std::ops::AddAssign;
 

@@ -6,6 +6,7 @@
 use fearless_simd::{f32x16, prelude::*};
 
 use super::Signal;
+use super::views::View;
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::image::{LANES, Planes, Resampling, Stencil};
@@ -14,17 +15,11 @@ use crate::raster::Line;
 use crate::tree::engine::{ball, root};
 use crate::tree::features::{self, Batch, Curve, Feature, Sink};
 use crate::tree::network::{Network, logistic};
-use crate::tree::survey::{Picture, spread};
+use crate::tree::survey::Picture;
 
 /// The size, in pixels, that the first octave stands for.
 const FIRST_SIZE: f64 = 5.0;
-const OCTAVES: usize = 8;
-/// A large picture's fine octaves come from strips of this many rows, and its coarse ones, from the
-/// second number on, from the whole.
-const STRIP_ROWS: usize = 256;
-const FINE_OCTAVES: usize = 3;
-/// About the most pixels that are read at full size.
-const BUDGET: usize = 1 << 21;
+pub(super) const OCTAVES: usize = 8;
 
 /// That objects have this diameter, in pixels, and are brighter (1) or darker (-1) than their outlines.
 #[derive(Clone, Copy)]
@@ -73,39 +68,32 @@ pub(in crate::tree) struct ScaleSpace<'a> {
 }
 
 impl<'a> ScaleSpace<'a> {
-    /// Volumes are seen slice by slice. The first octave's cells are `zoom` pixels wide.
+    /// The first octave's cells are `zoom` pixels wide.
     pub fn measure(picture: &'a Picture<'a>, zoom: f64, exec: Exec<'_>) -> Result<Self> {
-        let (grid, [_, dy, dx]) = (picture.raster.grid, picture.spacing());
-        let signal = Signal::of(picture, exec.simd());
-        let is_large = grid.height() * grid.width() > BUDGET;
-        let strips = if is_large { grid.height().div_ceil(STRIP_ROWS) } else { 1 };
-        let rows = grid.height() / strips;
-        let mut views: Vec<_> = spread(grid.depth() * strips)
-            .take((BUDGET / (rows * grid.width())).max(2))
-            .map(|view| {
-                (
-                    view / strips * grid.height() + view % strips * rows,
-                    rows,
-                    0..if is_large { FINE_OCTAVES } else { OCTAVES },
-                )
-            })
-            .collect();
-        if is_large {
-            let slices = spread(grid.depth()).take(2);
-            views.extend(slices.map(|z| (z * grid.height(), grid.height(), FINE_OCTAVES..OCTAVES)));
-        }
+        Self::over(picture, View::thorough(picture), zoom, exec)
+    }
 
-        let exec = exec.part(1.0 / views.len() as f64);
-        let each = exec.sized(grid.pixels()).map(views, |(first, rows, octaves)| {
-            let side = zoom * f64::from(1 << octaves.start);
-            let view = Resampling::new(grid.resized([1, rows, grid.width()]), [1.0, dy, dx], side);
-            let levels = view.resample(picture.channels(), exec, || {
-                let mut load = picture.loader(exec.simd());
-                move |line, levels: &mut Line<f32>| load(first + line, levels)
+    /// From a small part of the pixels.
+    pub fn glance(picture: &'a Picture<'a>, exec: Exec<'_>) -> Result<Self> {
+        Self::over(picture, View::quick(picture), 1.0, exec)
+    }
+
+    fn over(picture: &'a Picture<'a>, views: Vec<View>, zoom: f64, exec: Exec<'_>) -> Result<Self> {
+        let (grid, [_, dy, dx]) = (picture.raster.grid, picture.spacing());
+        let (signal, exec) =
+            (Signal::of(picture, exec.simd()), exec.part(1.0 / views.len() as f64));
+        let each =
+            exec.sized(grid.pixels()).map(views, |View { first, rows, stride, octaves }| {
+                let (side, spacing) =
+                    (zoom * f64::from(1 << octaves.start), [1.0, dy * stride as f64, dx]);
+                let view = Resampling::new(grid.resized([1, rows, grid.width()]), spacing, side);
+                let levels = view.resample(picture.channels(), exec, || {
+                    let mut load = picture.loader(exec.simd());
+                    move |line, levels: &mut Line<f32>| load(first + stride * line, levels)
+                })?;
+                let plane = signal.apply(&levels, 1, exec.part(0.0))?;
+                Ok((octaves.start, pyramid(plane, octaves.len(), exec.part(0.0))?))
             })?;
-            let plane = signal.apply(&levels, 1, exec.part(0.0))?;
-            Ok((octaves.start, pyramid(plane, octaves.len(), exec.part(0.0))?))
-        })?;
         let mut octaves: Vec<[f64; MOMENTS]> = Vec::new();
         for (first, sums) in each {
             octaves.resize(octaves.len().max(first + sums.len()), [0.0; MOMENTS]);
@@ -192,6 +180,30 @@ impl<'a> ScaleSpace<'a> {
         sink.plain("polarity", polarity);
         sink.plain("has color", f32::from(self.picture.channels() == 3));
         sink.plain("is volume", f32::from(self.picture.dimensions() == 3));
+    }
+
+    /// What the picture is like at each octave, whatever its contrast.
+    pub fn summarise(&self, sink: &mut impl Sink<f32>) {
+        const NAMES: [&str; 6] = ["0 ", "1 ", "2 ", "3 ", "4 ", "5 "];
+        let slopes = (0..NAMES.len()).map(|octave| self.amplitude(octave, Moment::Slope2, false));
+        let steepest = slopes.clone().fold(0.0, f32::max);
+        for (octave, (name, slope)) in NAMES.into_iter().zip(slopes).enumerate() {
+            sink.put([name, "slope"], Curve::Root, slope / steepest);
+            let mut put = |part, moment, is_dark| {
+                let ratio = self.amplitude(octave, moment, is_dark) / slope;
+                sink.put([name, part], Curve::Log(1.0), ratio + 0.02);
+            };
+            put("strong slope", Moment::Slope4, false);
+            put("anisotropy", Moment::Anisotropy2, false);
+            put("curvature", Moment::Curvature1, false);
+            put("peaks", Moment::Peak2, false);
+            put("pits", Moment::Peak2, true);
+            put("blobs", Moment::Blob2, false);
+            put("holes", Moment::Blob2, true);
+            put("strong blobs", Moment::Blob4, false);
+            put("strong holes", Moment::Blob4, true);
+        }
+        sink.log("noise", self.signal.noise / steepest + 0.01);
     }
 
     pub fn names(&self) -> Vec<Feature> {

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::image::{Planes, RowsMut};
-use crate::tree::survey::{Picture, principal_components};
+use crate::tree::survey::{Picture, Point, Sample, principal_components};
 
 /// Rounding leaves this much noise, in levels.
 const MIN_NOISE: f32 = 0.15;
@@ -43,6 +43,20 @@ impl Signal {
             });
         }
         Self { weights, medians, noise: sample.noise(0, &weights[0]).max(MIN_NOISE), contrast: 1.0 }
+    }
+
+    /// How far the sample's colours are from those of the signal, in levels.
+    pub fn other_colors(&self, sample: &Sample) -> f32 {
+        let points = sample.points().step_by(8);
+        let away = |point: Point<'_>| {
+            let opponent = |(weights, median): (&[f32; 3], f32)| {
+                let terms =
+                    (0..sample.channels).map(|channel| weights[channel] * point.mean(channel));
+                (terms.sum::<f32>() - median).abs()
+            };
+            self.weights.iter().zip(self.medians).skip(1).map(opponent).sum::<f32>()
+        };
+        points.clone().map(away).sum::<f32>() / points.count().max(1) as f32
     }
 
     /// The same with objects bright, given that they are of this `polarity`, 1 or -1.

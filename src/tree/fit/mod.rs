@@ -2,11 +2,15 @@
 
 mod borders;
 mod cells;
+#[cfg(feature = "serde")]
+mod chooser;
 mod example;
 mod lesson;
 mod targets;
 mod train;
 
+#[cfg(feature = "serde")]
+pub use self::chooser::ChooserFit;
 pub use self::example::Example;
 use self::example::MIN_PIXELS;
 use self::lesson::Lesson;

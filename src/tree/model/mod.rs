@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use ndarray::array;
 
+pub(super) use self::built_in::built_in_chooser;
 use super::cells::{Cells, OUTPUTS, PixelCues, PixelFeatures, Predictions, ScaleSpace};
 use super::engine::Describer;
 use super::graphics::Graphics;

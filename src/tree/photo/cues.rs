@@ -5,14 +5,14 @@ use fearless_simd::{f32x16, prelude::*};
 use crate::color::Oklab;
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch, lanes};
-use crate::image::{LANES, Planes, RowsMut, Stencil};
-use crate::math::{at_most, ln};
-use crate::tree::survey::Sample;
+use crate::image::{LANES, Planes, Row, RowsMut, Stencil};
+use crate::math::{at_least, at_most, ln};
+use crate::tree::survey::{BLACK, Sample, WHITE};
 
-/// A dark picture is brightened, by at most the second number, until its highlights reach the first.
-/// Stretching every picture to black and white scores worse.
-const HIGHLIGHTS: f32 = 200.0;
-const MAX_GAIN: f32 = 8.0;
+/// Levels beyond these are highlights and shadows that tell no more.
+const LEVELS: [f32; 2] = [-64.0, 320.0];
+/// A black or white pixel is an impulse if it is this many levels from the median around it.
+const IMPULSE: f32 = 40.0;
 /// Objects differ in chroma more reliably than in lightness, which shadows change.
 const CHROMA_GAIN: f32 = 4.0;
 /// The gain falls, down to the second number, as noise in the chroma exceeds the first, in levels.
@@ -26,27 +26,22 @@ const FAINT_SLOPE: f32 = 2.0;
 
 /// How levels become colours.
 #[derive(Clone, Copy)]
-pub(super) struct Tone {
-    pub gain: f32,
+pub(super) struct Palette {
     chroma_gain: f32,
 }
 
-impl Default for Tone {
+impl Default for Palette {
     fn default() -> Self {
-        Self { gain: 1.0, chroma_gain: CHROMA_GAIN }
+        Self { chroma_gain: CHROMA_GAIN }
     }
 }
 
-impl Tone {
+impl Palette {
     /// A cell's noise is a pixel's times `averaging`.
     pub fn of(sample: &Sample, averaging: f32) -> Self {
-        let brightest = sample.quantile(0.995, |point| {
-            (0..sample.channels).map(|channel| point.mean(channel)).fold(0.0, f32::max)
-        });
-        let gain = (HIGHLIGHTS / brightest).clamp(1.0, MAX_GAIN);
         let noise = if sample.channels == 3 { sample.noise(0, &[1.0, -1.0]) } else { 0.0 };
-        let chroma_gain = CHROMA_GAIN * QUIET_CHROMA / (gain * averaging * noise);
-        Self { gain, chroma_gain: chroma_gain.clamp(MIN_CHROMA_GAIN, CHROMA_GAIN) }
+        let chroma_gain = CHROMA_GAIN * QUIET_CHROMA / (averaging * noise);
+        Self { chroma_gain: chroma_gain.clamp(MIN_CHROMA_GAIN, CHROMA_GAIN) }
     }
 
     /// Near Oklab, with chroma raised.
@@ -54,7 +49,7 @@ impl Tone {
     fn encode(self, rgb: [&[f32]; 3], [lightness, red, blue]: [&mut [f32]; 3]) {
         // A cubic near the sRGB curve, which costs a tenth of it.
         let light = |level: f32| {
-            let x = at_most(level * (self.gain / 255.0), 2.0);
+            let x = at_most(at_least(level, 0.0), LEVELS[1]) * (1.0 / 255.0);
             x * (0.03 + x * (0.63 + x * 0.34))
         };
         let colors = lightness.iter_mut().zip(red).zip(blue);
@@ -69,7 +64,7 @@ impl Tone {
         Planes::build(levels.layout(), levels.channels, 1, exec, || {
             |line, output: &mut RowsMut<'_>| match levels.channels {
                 1 => lanes::map(exec.simd(), levels.row(line, 0), output.row(0), |level| {
-                    self.gain * level
+                    at_most(at_least(level, LEVELS[0]), LEVELS[1])
                 }),
                 _ => dispatch!(exec.simd(), _ => {
                     self.encode([0, 1, 2].map(|channel| levels.row(line, channel)), output.rows())
@@ -77,6 +72,35 @@ impl Tone {
             }
         })
     }
+}
+
+/// Replaces salt, pepper and hot pixels by the median of their three columns' medians.
+pub(super) fn without_impulses(levels: &Planes, exec: Exec<'_>) -> Result<Planes> {
+    #[inline(always)]
+    fn median<S: Simd>(a: f32x16<S>, b: f32x16<S>, c: f32x16<S>) -> f32x16<S> {
+        a.min(b).max(a.max(b).min(c))
+    }
+    #[inline(always)]
+    fn column<S: Simd>(simd: S, [a, b, c]: [Row<'_>; 3], x: usize, shift: isize) -> f32x16<S> {
+        median(a.shifted(simd, x, shift), b.shifted(simd, x, shift), c.shifted(simd, x, shift))
+    }
+    let grid = levels.grid;
+    Planes::build(levels.layout(), levels.channels, 1, exec, || {
+        |line, output: &mut RowsMut<'_>| {
+            dispatch!(exec.simd(), simd => for channel in 0..levels.channels {
+                let rows = [-1, 0, 1].map(|offset| levels.padded(grid.clamped(line, 1, offset), channel));
+                for x in (0..grid.width()).step_by(LANES) {
+                    let mut own = rows[1].at(simd, x);
+                    let is_extreme = own.simd_lt(BLACK + 1.0) | own.simd_gt(WHITE - 1.0);
+                    if is_extreme.any_true() {
+                        let around = median(column(simd, rows, x, -1), column(simd, rows, x, 0), column(simd, rows, x, 1));
+                        own = (is_extreme & (own - around).abs().simd_gt(IMPULSE)).select(around, own);
+                    }
+                    output.store(channel, x, own);
+                }
+            })
+        }
+    })
 }
 
 /// The gradient of the colours at three scales, and the clutter that an edge must stand out from.

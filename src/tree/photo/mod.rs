@@ -6,7 +6,7 @@ mod leaves;
 
 use std::ops::AddAssign;
 
-use self::cues::{Edges, Tone};
+use self::cues::{Edges, Palette};
 use self::histograms::Histograms;
 use super::block::Block;
 use super::engine::{Describer, GraphOf, PairOf, root};
@@ -14,6 +14,7 @@ use super::features::{Curve, Sink};
 use super::survey::Picture;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
+use crate::image::Planes;
 use crate::math::{at_least, at_most, power};
 use crate::regions::{Node, Pooled, Runs};
 
@@ -29,13 +30,16 @@ const MAX_CELL_SIDE: f64 = 8.0;
 const MAX_DIAMETER: f64 = 64.0;
 /// The noise of a usual photograph, in levels.
 const USUAL_NOISE: f32 = 2.0;
+/// About this share of a dither's noise is left once it is blurred.
+const DITHER_LEFT: f32 = 0.03;
 /// Pairs of about this mass and less are specks, which should go first.
 const SMALL: f32 = 40.0;
 
 #[derive(Default)]
 pub(super) struct Photo {
     cell_side: f64,
-    tone: Tone,
+    palette: Palette,
+    is_dithered: bool,
     is_volume: bool,
     /// The picture's cells over the usual number.
     extent: f32,
@@ -106,7 +110,8 @@ impl Photo {
                 (pixel / cell_side / cell_side / if is_volume { cell_side } else { 1.0 }) as f32;
             return Self {
                 cell_side,
-                tone: Tone::default(),
+                palette: Palette::default(),
+                is_dithered: false,
                 is_volume,
                 extent: 1.0,
                 pixel,
@@ -121,16 +126,17 @@ impl Photo {
         let cell = cell_side * cell_side * if is_volume { cell_side } else { 1.0 };
 
         let grey = &[1.0 / sample.channels as f32; 3][..sample.channels];
-        let averaging = (pixel / cell).min(1.0).sqrt() as f32;
-        let noise = averaging * sample.noise(0, grey);
-        let tone = Tone::of(sample, averaging);
+        let is_dithered = picture.is_dithered();
+        let averaging =
+            (pixel / cell).min(1.0).sqrt() as f32 * if is_dithered { DITHER_LEFT } else { 1.0 };
         Self {
             cell_side,
-            tone,
+            palette: Palette::of(sample, averaging),
+            is_dithered,
             is_volume,
             extent: (pixels * sample.valid_share / cell / usual) as f32,
             pixel: (pixel / cell) as f32,
-            noise: tone.gain * noise,
+            noise: averaging * sample.noise(0, grey),
             chroma,
         }
     }
@@ -145,7 +151,7 @@ impl Describer for Photo {
     type Region = Region;
     type Border = Border;
 
-    const HALO: usize = 36;
+    const HALO: usize = 40;
     const USUAL_SIZE: f32 = 7.0;
     const PRIOR: &[(&str, f32)] = &[("smallness", 1.5)];
 
@@ -154,8 +160,12 @@ impl Describer for Photo {
     }
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
-        let levels = block.levels(exec.part(0.2))?;
-        let colors = self.tone.colors(&levels, exec.part(0.05))?;
+        let mut levels = block.levels(exec.part(0.15))?;
+        levels = match self.is_dithered {
+            true => levels.blurred(&[1, 1], exec.part(0.025))?,
+            false => cues::without_impulses(&levels, exec.part(0.05))?,
+        };
+        let colors = self.palette.colors(&levels, exec.part(0.05))?;
         // Fresh memory is slow, so nothing is kept that is not needed.
         let levels = (!block.window.is_identity()).then_some(levels);
         let edges = Edges::of(&colors, exec.part(0.25))?;
@@ -183,12 +193,16 @@ impl Describer for Photo {
             Some(&edges.fine),
             exec.part(0.15),
             #[inline(always)]
-            |[here, there], length| Border {
-                edge: length
-                    * (0.5 * (edges.fine.value(here, 0) + edges.fine.value(there, 0))).sqrt(),
-                middle_edge: length * edges.middle.value(here, 0).sqrt(),
-                broad_edge: length * edges.broad.value(here, 0).sqrt(),
-                clutter: length * edges.clutter.value(here, 0).sqrt(),
+            |[here, there], length| {
+                let root = |cue: &Planes| {
+                    length * (0.5 * (cue.value(here, 0) + cue.value(there, 0))).sqrt()
+                };
+                Border {
+                    edge: root(&edges.fine),
+                    middle_edge: root(&edges.middle),
+                    broad_edge: root(&edges.broad),
+                    clutter: root(&edges.clutter),
+                }
             },
         )?;
         Ok((leaves, graph))

@@ -1,14 +1,19 @@
 //! A quick look at a picture, before the real work.
 
+mod alpha;
 mod bands;
 mod components;
-mod flatness;
 mod sample;
+mod steps;
+mod tone;
 
+use self::alpha::Backdrop;
 use self::bands::Projection;
 pub(super) use self::components::principal_components;
-pub(super) use self::flatness::Steps;
-pub(super) use self::sample::Sample;
+pub(super) use self::sample::{Point, Sample};
+pub(super) use self::steps::Steps;
+use self::tone::Tone;
+pub(super) use self::tone::{BLACK, WHITE};
 use crate::error::Result;
 use crate::exec::{Exec, Level, lanes};
 use crate::raster::{Line, Raster, ValueRange};
@@ -17,22 +22,42 @@ use crate::raster::{Line, Raster, ValueRange};
 pub(super) struct Picture<'a> {
     pub raster: &'a Raster<'a>,
     pub ranges: &'a [ValueRange],
+    tone: Tone,
+    backdrop: Option<Backdrop>,
     /// For any number of channels but one and three.
     projection: Option<Projection>,
     pub sample: Sample,
 }
 
 impl<'a> Picture<'a> {
+    /// In levels that depend on its content alone, and not on its gain, offset or type.
     pub fn survey(raster: &'a Raster<'a>, exec: Exec<'_>) -> Result<Self> {
+        Self::with_tone(raster, Tone::fit(raster, exec)?, exec.part(0.0))
+    }
+
+    /// In the levels of its value ranges, which its tiles can share.
+    pub fn plain(raster: &'a Raster<'a>, exec: Exec<'_>) -> Result<Self> {
+        Self::with_tone(raster, Tone::plain(raster, exec)?, exec.part(0.0))
+    }
+
+    fn with_tone(raster: &'a Raster<'a>, tone: Tone, exec: Exec<'_>) -> Result<Self> {
         let (ranges, simd) = (raster.find_ranges(exec)?, exec.simd());
-        let mut reader = raster.reader(simd);
-        let load = |index, line: &mut Line<f32>| reader.levels(index, ranges, line);
-        let mut sample = Sample::take(raster.grid, ranges.len(), load, exec)?;
-        let projection = Projection::fit(raster, &sample, simd);
-        if let Some(projection) = &projection {
-            sample.map(3, |bands, colors| projection.apply(simd, bands, colors));
+        let sample = Sample::take(raster.grid, ranges.len(), tone.loader(raster, simd), exec)?;
+        let (backdrop, projection) =
+            (Backdrop::choose(raster, &sample, simd), Projection::fit(raster, &sample, simd));
+        let mut picture = Self { raster, ranges, tone, backdrop, projection, sample };
+        if let Some(projection) = &picture.projection {
+            picture.sample.map(3, |bands, colors| projection.apply(simd, bands, colors));
         }
-        Ok(Self { raster, ranges, projection, sample })
+        if backdrop.is_some() {
+            picture.sample = Sample::take(raster.grid, ranges.len(), picture.loader(simd), exec)?;
+        }
+        Ok(picture)
+    }
+
+    /// Whether shades are made of black and white pixels.
+    pub fn is_dithered(&self) -> bool {
+        self.tone.is_dithered
     }
 
     /// 1 or 3.
@@ -56,12 +81,17 @@ impl<'a> Picture<'a> {
     }
 
     pub fn loader(&self, simd: Level) -> impl FnMut(usize, &mut Line<f32>) {
-        let (mut reader, mut bands) = (self.raster.reader(simd), Line::default());
-        move |index, line| match &self.projection {
-            None => reader.levels(index, self.ranges, line),
-            Some(projection) => {
-                reader.levels(index, self.ranges, &mut bands);
+        let (mut load, mut bands) = (self.tone.loader(self.raster, simd), Line::default());
+        let mut alpha =
+            self.backdrop.map(|backdrop| (backdrop, self.raster.reader(simd), Vec::new()));
+        move |index, line| {
+            load(index, if self.projection.is_some() { &mut bands } else { line });
+            if let Some(projection) = &self.projection {
                 projection.apply(simd, &bands, line);
+            }
+            if let Some((backdrop, reader, alphas)) = &mut alpha {
+                reader.alphas(index, alphas);
+                backdrop.apply(simd, alphas, line);
             }
         }
     }

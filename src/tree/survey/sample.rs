@@ -3,7 +3,7 @@
 use super::spread;
 use crate::error::Result;
 use crate::exec::{Exec, lanes};
-use crate::raster::{Grid, Line, noise_deviation};
+use crate::raster::{Grid, Line, mixed_difference, noise_deviation};
 
 const ROWS: usize = 32;
 /// Many bands need more points to tell signal from chance.
@@ -14,6 +14,8 @@ const POINTS: usize = 96;
 pub(in crate::tree) struct Sample {
     /// Each with the row below it.
     rows: Vec<[Line<f32>; 2]>,
+    /// Which lines of the picture they are.
+    pub lines: Vec<usize>,
     /// The row and column of each 2x2 block of valid pixels that is used.
     points: Vec<(usize, usize)>,
     pub channels: usize,
@@ -42,6 +44,23 @@ impl Point<'_> {
         0.25 * ((a + b) + (c + d))
     }
 
+    /// The mean of its first pixel's `channels`.
+    #[inline(always)]
+    pub fn lightness(self, channels: usize) -> f32 {
+        (0..channels).map(|channel| self.rows[0].plane(channel)[self.x]).sum::<f32>()
+            / channels as f32
+    }
+
+    /// That of a weighted sum of the channels from `first` on.
+    pub fn mixed_difference(self, first: usize, weights: &[f32]) -> f64 {
+        let mut block = [0.0; 4];
+        for (channel, weight) in (first..self.rows[0].planes().len()).zip(weights) {
+            block.iter_mut().zip(self.block(channel)).for_each(|(sum, own)| *sum += weight * own);
+        }
+        // What rounding leaves of a level or a slope is no noise.
+        Some(mixed_difference(&block.map(f64::from))).filter(|&left| left > 1e-3).unwrap_or(0.0)
+    }
+
     fn is_valid(self) -> bool {
         let columns = self.x..self.rows[0].valid.len().min(self.x + 2);
         !columns.is_empty()
@@ -57,7 +76,7 @@ impl Sample {
         mut load: impl FnMut(usize, &mut Line<f32>),
         exec: Exec<'_>,
     ) -> Result<Self> {
-        let (mut rows, mut valid, mut seen) = (Vec::new(), 0, 0);
+        let (mut rows, mut lines, mut valid, mut seen) = (Vec::new(), Vec::new(), 0, 0);
         let mut pair = <[Line<f32>; 2]>::default();
         for line in spread(grid.lines()) {
             load(line, &mut pair[0]);
@@ -66,6 +85,7 @@ impl Sample {
             if count > 0 {
                 load(grid.clamped(line, 1, 1), &mut pair[1]);
                 rows.push(std::mem::take(&mut pair));
+                lines.push(line);
             }
             if rows.len() == if channels > 3 { ROWS_OF_BANDS } else { ROWS } {
                 break;
@@ -77,7 +97,7 @@ impl Sample {
         let columns = |row: usize| (row % step..grid.width()).step_by(step).map(move |x| (row, x));
         let is_valid = |&(row, x): &(usize, usize)| Point { rows: &rows[row], x }.is_valid();
         let points = (0..rows.len()).flat_map(columns).filter(is_valid).collect();
-        Ok(Self { rows, points, channels, valid_share: valid.max(1) as f64 / seen as f64 })
+        Ok(Self { rows, lines, points, channels, valid_share: valid.max(1) as f64 / seen as f64 })
     }
 
     pub(super) fn map(&mut self, channels: usize, map: impl Fn(&Line<f32>, &mut Line<f32>)) {
@@ -106,13 +126,7 @@ impl Sample {
 
     /// The standard deviation of the noise in a weighted sum of the channels from `first` on.
     pub fn noise(&self, first: usize, weights: &[f32]) -> f32 {
-        let mixed_difference = |point: Point<'_>| {
-            let terms = (first..self.channels).zip(weights).map(|(channel, weight)| {
-                let [a, b, c, d] = point.block(channel);
-                weight * ((a - b) - (c - d))
-            });
-            f64::from(terms.sum::<f32>().abs())
-        };
-        noise_deviation(self.points().map(mixed_difference).collect()) as f32
+        noise_deviation(self.points().map(|point| point.mixed_difference(first, weights)).collect())
+            as f32
     }
 }

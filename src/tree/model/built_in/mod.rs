@@ -9,6 +9,8 @@ use crate::tree::network::{Input, Network};
 #[rustfmt::skip]
 mod blobs;
 #[rustfmt::skip]
+mod chooser;
+#[rustfmt::skip]
 mod graphics;
 #[rustfmt::skip]
 mod membranes;
@@ -29,6 +31,11 @@ impl Model {
             Subject::Photo | Subject::Auto => &PHOTO,
         }
     }
+}
+
+pub(in crate::tree) fn built_in_chooser() -> &'static Network {
+    static CHOOSER: LazyLock<Network> = LazyLock::new(chooser::chooser);
+    &CHOOSER
 }
 
 fn network(inputs: &[(&str, [f32; 2], &[f32])], biases: &[f32], outputs: &[&[f32]]) -> Network {

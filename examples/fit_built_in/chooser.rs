@@ -1,0 +1,157 @@
+//! What the choice of a subject is fitted to: each subject's pictures, in many changed forms.
+
+use std::path::Path;
+
+use modeseg::ChooserFit;
+use modeseg::Subject::{self, Blobs, Graphics, Membranes, Photo};
+
+use crate::Result;
+use crate::labelled::{Labelled, read};
+use crate::scenes::{self, Random, Scene};
+
+/// Most pictures are photographs, so taking one for something else counts this many times.
+const PHOTO_WEIGHT: f32 = 3.0;
+/// The work is shared out among this many threads, whatever the machine.
+const PARTS: usize = 2;
+
+type Change = fn(Labelled, &mut Random) -> Labelled;
+
+/// Its subjects, of which the first is the best, its pictures, and how many copies of each are made.
+type Kind<'a> = (&'a [Subject], Source<'a>, Change, usize);
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Real(&'a [Labelled]),
+    Generated(fn(u64) -> Scene, usize),
+}
+
+/// A part, a zoom or a mosaic of it, or itself.
+fn reframed(picture: Labelled, random: &mut Random) -> Labelled {
+    let is_small = picture.pixels.len() / picture.pixels.dim().3 < 200_000;
+    match random.integer(0, 11) {
+        0..3 => picture.cropped(random, 0.5),
+        3 if is_small => picture.tiled(random.integer(2, 3)),
+        4 if is_small => picture.zoomed(random.uniform(1.3, 2.4)),
+        5 => picture.zoomed(random.uniform(0.55, 0.9)),
+        _ => picture,
+    }
+}
+
+fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = if random.chance(0.4) { picture.grey() } else { picture };
+    match random.integer(0, 19) {
+        0 => picture.restained(random),
+        1 => picture.peppered(random),
+        2 => picture.dithered(random),
+        3 => picture.zoomed(random.log_uniform(0.1, 0.5)).enlarged(random.log_uniform(2.0, 10.0)),
+        4 => picture.cropped(random, 0.5).enlarged(random.uniform(1.5, 4.0)),
+        5 | 6 => picture.zoomed(random.uniform(0.3, 1.0)).in_oval(random),
+        7 => picture.zoomed(random.log_uniform(0.07, 0.4)),
+        8 => picture.compressed(random),
+        9 => picture.inverted(),
+        10 => picture.cropped(random, 0.2),
+        11 => picture.padded(random.uniform(1.1, 1.8)),
+        _ => reframed(picture, random),
+    }
+}
+
+fn micrograph(picture: Labelled, random: &mut Random) -> Labelled {
+    let (is_grey, is_flat) = (picture.pixels.dim().3 == 1, picture.pixels.dim().0 == 1);
+    let picture = reframed(picture, random);
+    match random.integer(0, 11) {
+        0 | 1 => picture.inverted(),
+        2 | 3 if is_grey => picture.tinted(random),
+        2 => picture.grey(),
+        3..6 => picture.restained(random),
+        6 if is_flat => picture.compressed(random),
+        7 if !is_flat => picture.in_oval(random),
+        _ => picture,
+    }
+}
+
+fn scene(picture: Labelled, random: &mut Random) -> Labelled {
+    match random.integer(0, 11) {
+        0 | 1 => picture.dithered(random),
+        2 => picture.zoomed(random.uniform(1.3, 2.4)).noisy(random, 2.0),
+        _ => picture,
+    }
+}
+
+fn drawing(picture: Labelled, random: &mut Random) -> Labelled {
+    match random.integer(0, 9) {
+        0 => picture.tiled(random.integer(2, 4)),
+        1 => picture.padded(random.log_uniform(1.2, 6.0)),
+        2 => picture.inverted(),
+        _ => picture,
+    }
+}
+
+fn print(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = match random.integer(0, 9) {
+        0 | 1 => picture.tiled(random.integer(2, 3)),
+        2 | 3 => picture.padded(random.log_uniform(1.2, 3.0)),
+        4 => picture.zoomed(random.uniform(1.2, 2.0)),
+        _ => picture,
+    };
+    if random.chance(0.15) { picture } else { picture.damaged(random) }
+}
+
+pub fn fit(data: &Path) -> Result<serde_json::Value> {
+    let real = |set| -> Result<Vec<_>> {
+        Ok(read(data, set, "train")?.into_iter().map(Labelled::without_truths).collect())
+    };
+    let [photos, nuclei, stained, tissue, membranes] =
+        [real("bsds")?, real("nuclei")?, real("stained")?, real("tissue")?, real("membranes")?];
+    let quarter: Change = |picture, random| micrograph(picture.cropped(random, 0.4), random);
+    let text: fn(u64) -> Scene = |seed| scenes::page(2 * seed);
+    let logo: fn(u64) -> Scene = |seed| scenes::page(2 * seed + 1);
+    let kinds: &[Kind<'_>] = &[
+        (&[Photo], Source::Real(&photos), photograph, 20),
+        (&[Photo], Source::Generated(scenes::photo, 1500), scene, 1),
+        (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
+        (&[Photo], Source::Generated(scenes::blank, 100), reframed, 1),
+        (&[Blobs], Source::Real(&nuclei), micrograph, 6),
+        (&[Blobs], Source::Real(&stained), micrograph, 12),
+        (&[Blobs], Source::Real(&tissue), quarter, 30),
+        (&[Blobs], Source::Generated(scenes::blobs, 1200), reframed, 1),
+        (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
+        (&[Blobs], Source::Generated(scenes::discs, 500), micrograph, 1),
+        (&[Blobs, Photo], Source::Generated(scenes::spots, 200), |spots, _| spots, 1),
+        (&[Membranes], Source::Real(&membranes), quarter, 35),
+        (&[Membranes], Source::Generated(scenes::membranes, 400), reframed, 1),
+        (&[Membranes], Source::Generated(scenes::membrane_volume, 40), |volume, _| volume, 1),
+        (&[Graphics], Source::Generated(scenes::graphics, 1500), drawing, 1),
+        (&[Graphics], Source::Generated(scenes::ruled, 100), drawing, 1),
+        (&[Graphics], Source::Generated(text, 700), print, 1),
+        (&[Graphics, Photo], Source::Generated(logo, 500), print, 1),
+    ];
+
+    let part = |part: usize| -> modeseg::Result<ChooserFit> {
+        let (mut fit, random) = (ChooserFit::default(), &mut Random::new(part as u64));
+        for &(suited, source, change, copies) in kinds {
+            let count = match source {
+                Source::Real(pictures) => pictures.len(),
+                Source::Generated(_, count) => count,
+            };
+            for index in (part..count * copies).step_by(PARTS).map(|index| index % count) {
+                let picture = match source {
+                    Source::Real(pictures) => pictures[index].clone(),
+                    Source::Generated(scene, _) => {
+                        Labelled::from(scene(index as u64)).without_truths()
+                    }
+                };
+                let weight = if suited == [Photo] { PHOTO_WEIGHT } else { 1.0 };
+                fit.add(&change(picture, random).raster()?, suited, weight)?;
+            }
+        }
+        Ok(fit)
+    };
+    let parts = std::thread::scope(|scope| {
+        let threads = Vec::from_iter((0..PARTS).map(|index| scope.spawn(move || part(index))));
+        threads
+            .into_iter()
+            .map(|thread| thread.join().expect("no part panics"))
+            .collect::<modeseg::Result<_>>()
+    })?;
+    Ok(serde_json::to_value(ChooserFit::finish(parts)?)?)
+}

@@ -1,0 +1,102 @@
+//! Frames that are mostly ground.
+
+use modeseg::Classes;
+use modeseg::ndarray::{Array2, Array3, Array4, Axis};
+
+use super::draw::{Field, Grid, Labels, length, minus};
+use super::{Random, Scene};
+
+/// A field with no object: shading, and noise that lenses or compression have smeared.
+pub fn blank(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("blank", seed);
+    const SIDE: usize = 200;
+    let (ground, vignette, noise) =
+        (random.uniform(15.0, 220.0), random.uniform(0.0, 1.2), random.log_uniform(1.0, 12.0));
+    let mut field = Array2::from_shape_simple_fn((SIDE + 8, SIDE + 8), || random.gaussian());
+    for axis in [0, 1].repeat(random.uniform(0.0, 6.0) as usize) {
+        let (earlier, later) = (
+            field.slice_axis(Axis(axis), (..-1).into()),
+            field.slice_axis(Axis(axis), (1..).into()),
+        );
+        field = 0.58 * (&earlier + &later);
+    }
+    let pixels = Array4::from_shape_fn((1, SIDE, SIDE, 1), |(_, y, x, _)| {
+        let light = 1.0
+            - vignette
+                * [y, x].map(|at| (at as f64 / SIDE as f64 - 0.5).powi(2)).iter().sum::<f64>();
+        (ground * light + noise * light.sqrt() * field[[y, x]]).round() as u8
+    });
+    Scene { pixels, spacing: [1.0; 3], truth: Array3::zeros((1, SIDE, SIDE)), has_ground: true }
+}
+
+/// Spots in a frame that is large enough to be shrunk, where they cover only a few cells.
+pub fn distant_spots(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("distant spots", seed);
+    let (side, period) =
+        (random.uniform(600.0, 1100.0) as usize, random.uniform(130.0, 300.0) as usize);
+    let radius = random.uniform(1.4, 3.5) * side as f64 / 400.0;
+    let (contrast, noise) = (random.uniform(70.0, 170.0), random.uniform(1.0, 9.0));
+    let levels =
+        if random.chance(0.5) { [30.0, 30.0 + contrast] } else { [220.0, 220.0 - contrast] };
+    let truth = Array3::from_shape_fn((1, side, side), |(_, y, x)| {
+        let [dy, dx] = [y, x].map(|at| (at % period) as f64 - 60.0);
+        u32::from(dy.hypot(dx) <= radius)
+    });
+    let pixels =
+        truth.mapv(|label| (levels[label as usize] + noise * random.gaussian()).round() as u8);
+    Scene { pixels: pixels.insert_axis(Axis(3)), spacing: [1.0; 3], truth, has_ground: true }
+}
+
+/// Long thin lines, some of them faint, as in a table or a chart.
+pub fn ruled(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("ruled", seed);
+    let [height, width] = [(); 2].map(|()| random.log_uniform(60.0, 1000.0) as usize);
+    let mut pixels = Array4::from_elem((1, height, width, 1), random.uniform(128.0, 256.0) as u8);
+    let ground = pixels[[0; 4]];
+    for axis in [1, 2, 1, 2, 2] {
+        let at = random.uniform(0.0, pixels.shape()[axis] as f64) as usize;
+        pixels
+            .index_axis_mut(Axis(axis), at)
+            .fill(ground - 6 * random.log_uniform(1.0, 20.0) as u8);
+    }
+    let mut truth = pixels.index_axis(Axis(3), 0).mapv(u32::from);
+    if let Ok(classes) = Classes::from_labels(&truth, None) {
+        truth.assign(&classes.connected().labels());
+    }
+    Scene { pixels, spacing: [1.0; 3], truth, has_ground: false }
+}
+
+/// Separate discs or balls of one size and level, from a handful to a dense crowd.
+pub fn discs(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("discs", seed);
+    let is_volume = random.chance(0.2);
+    let (grid, radius) = match is_volume {
+        true => (Grid::volume(random, 48, 110, 2.0), random.log_uniform(3.0, 9.0)),
+        false => (
+            Grid::image(random, 150, 900),
+            random.log_uniform(2.0, 22.0).min(random.log_uniform(3.0, 60.0)),
+        ),
+    };
+    let count = (random.log_uniform(0.0006, 0.6) / grid.coverage(radius)).clamp(5.0, 1500.0);
+    let (mut cover, mut labels, mut placed) =
+        (Field::zeros(grid.shape), Labels::zeros(grid.shape), vec![]);
+    let (softness, gap) =
+        (random.sometimes(0.5, 1.0, 1.0 + 0.3 * radius).max(1e-6), random.uniform(2.0, 5.0));
+    for _ in 0..2 * count as usize {
+        let centre = grid.place(random, radius + 1.0);
+        if placed.len() < count as usize
+            && placed.iter().all(|&old| length(minus(centre, old)) > 2.0 * radius + gap)
+        {
+            placed.push(centre);
+            grid.around(centre, radius + softness, |index, offset| {
+                cover[index] += (0.5 + (radius - length(offset)) / softness).clamp(0.0, 1.0);
+                labels[index] |= u32::from(length(offset) < radius);
+            });
+        }
+    }
+    let (step, sign) = (random.uniform(30.0, 160.0), random.sign());
+    let (ground, noise) = (128.0 - sign * 90.0, step / random.log_uniform(5.0, 60.0));
+    grid.scene(&labels, true, 1, |index, _| {
+        ground + sign * step * cover[index] + noise * random.gaussian()
+    })
+}

@@ -1,0 +1,70 @@
+//! [`Subject::Auto`]: a network that scores each subject from a glance at the picture.
+
+use super::cells::ScaleSpace;
+use super::features::{self, Batch, Feature, Sink};
+use super::network::Network;
+use super::survey::{Picture, Steps};
+use crate::error::Result;
+use crate::exec::{Exec, Level, dispatch};
+use crate::subject::Subject;
+
+/// The network's outputs, each the logit that the subject suits.
+pub(super) const SUBJECTS: [Subject; 4] =
+    [Subject::Photo, Subject::Blobs, Subject::Membranes, Subject::Graphics];
+
+/// The statistics that the choice is made from.
+pub(super) struct Glance<'a> {
+    scales: ScaleSpace<'a>,
+    pub steps: Steps,
+}
+
+impl<'a> Glance<'a> {
+    pub fn take(picture: &'a Picture<'a>, exec: Exec<'_>) -> Result<Self> {
+        Ok(Self { scales: ScaleSpace::glance(picture, exec)?, steps: Steps::count(picture, exec)? })
+    }
+
+    fn state(&self, sink: &mut impl Sink<f32>) {
+        let (picture, sample) = (self.scales.picture, &self.scales.picture.sample);
+        self.scales.summarise(sink);
+        self.steps.features("", sink);
+
+        let mut levels: Vec<f32> =
+            sample.points().step_by(4).map(|point| point.lightness(sample.channels)).collect();
+        levels.sort_unstable_by(f32::total_cmp);
+        let shares =
+            [("2", 2), ("10", 10), ("25", 25), ("50", 50), ("75", 75), ("90", 90), ("98", 98)];
+        let quantiles =
+            shares.map(|(_, share)| levels.get(levels.len() * share / 100).copied().unwrap_or(0.0));
+        for ((name, _), pair) in shares.into_iter().zip(quantiles.windows(2)) {
+            sink.put(
+                ["rise from percentile ", name],
+                features::Curve::Log(1.0),
+                pair[1] - pair[0] + 1.0,
+            );
+        }
+        sink.plain("median", quantiles[3]);
+        sink.log("other colors", self.scales.signal().other_colors(sample) + 2.0);
+        sink.plain("is dithered", f32::from(picture.is_dithered()));
+        sink.plain("is volume", f32::from(picture.dimensions() == 3));
+    }
+
+    pub fn names(&self) -> Vec<Feature> {
+        features::list(|sink| self.state(sink))
+    }
+
+    /// A batch with the features in its first lane.
+    pub fn batch<'b>(&self, names: &'b [Feature]) -> Batch<'b> {
+        let mut batch = Batch::new(names);
+        self.state(&mut batch.writer(0));
+        batch.finish();
+        batch
+    }
+
+    pub fn choose(&self, network: &Network, simd: Level) -> Subject {
+        let names = self.names();
+        let (batch, evaluator) = (self.batch(&names), network.bind::<{ SUBJECTS.len() }>(&names));
+        let logits = dispatch!(simd, simd => evaluator.run(simd, &batch.rows, &mut Vec::new()));
+        let best = SUBJECTS.into_iter().zip(logits).max_by(|a, b| a.1[0].total_cmp(&b.1[0]));
+        best.map_or(Subject::Photo, |(subject, _)| subject)
+    }
+}

@@ -1,0 +1,60 @@
+//! Fits the network that chooses a picture's subject.
+
+use serde::Serialize;
+
+use super::train::{Samples, Schedule, Target, train};
+use crate::control::Control;
+use crate::error::Result;
+use crate::exec::Exec;
+use crate::raster::Raster;
+use crate::stored::StoredNetwork;
+use crate::subject::Subject;
+use crate::tree::chooser::{Glance, SUBJECTS};
+use crate::tree::features::Feature;
+use crate::tree::network::Network;
+use crate::tree::survey::Picture;
+
+const MEMBERS: u64 = 3;
+const DECAY: f32 = 0.05;
+
+/// For the example `fit_built_in` alone, and no part of the API.
+#[doc(hidden)]
+#[expect(missing_debug_implementations, reason = "it is no part of the API")]
+#[derive(Default)]
+pub struct ChooserFit {
+    names: Vec<Feature>,
+    samples: Vec<Samples<{ SUBJECTS.len() }>>,
+}
+
+impl ChooserFit {
+    /// The first of the `suited` subjects is wanted, and the others do no harm.
+    pub fn add(&mut self, raster: &Raster<'_>, suited: &[Subject], weight: f32) -> Result<()> {
+        Exec::run(&Control::new().one_thread(), |exec| {
+            let picture = Picture::survey(raster, exec)?;
+            let (glance, mut samples) = (Glance::take(&picture, exec)?, Samples::new());
+            let target = |subject| match suited.iter().position(|&suited| suited == subject) {
+                Some(0) => Target { value: 1.0, weight },
+                Some(_) => Target { value: 0.5, weight: 0.0 },
+                None => Target { value: 0.0, weight },
+            };
+            self.names = glance.names();
+            samples.push(glance.batch(&self.names).lane(0), SUBJECTS.map(target));
+            self.samples.push(samples);
+            Ok(())
+        })
+    }
+
+    /// The network, in the form that it has in a stored model.
+    pub fn finish(parts: Vec<Self>) -> Result<impl Serialize> {
+        let (names, samples): (Vec<_>, Vec<_>) =
+            parts.into_iter().map(|part| (part.names, Samples::gather(part.samples))).unzip();
+        let samples = Samples::gather(samples);
+        let members = Exec::run(&Control::new(), |exec| {
+            let schedules = (0..MEMBERS).map(|seed| Schedule { decay: DECAY, seed });
+            let fit =
+                |schedule| train::<1, { SUBJECTS.len() }>(&samples, &names[0], schedule, exec);
+            schedules.map(fit).collect::<Result<Vec<_>>>()
+        })?;
+        Ok(StoredNetwork::from(&Network::mean(&members)))
+    }
+}
