@@ -156,6 +156,22 @@ impl Labelled {
         }
     }
 
+    pub fn transposed(&self) -> Self {
+        let pixels = self.pixels.view().permuted_axes([0, 2, 1, 3]).as_standard_layout().into_owned();
+        self.with_pixels(pixels).without_truths()
+    }
+
+    /// As a radar's intensities, of which its levels are the decibels: with speckle and bright points.
+    pub fn speckled(&self, random: &mut Random) -> Array4<f32> {
+        let (looks, bright) = (random.integer(1, 6), random.sometimes(0.8, 0.0005, 0.01));
+        let gain = random.uniform(2.0, 5.0) / self.span().max(50.0);
+        self.pixels.mapv(|level| {
+            let speckle: f64 = (0..looks).map(|_| -random.uniform(1e-9, 1.0).ln()).sum();
+            let point = if random.chance(bright) { random.log_uniform(10.0, 1000.0) } else { 1.0 };
+            ((gain * f64::from(level)).exp() * speckle * point) as f32
+        })
+    }
+
     pub fn tiled(&self, times: usize) -> Self {
         let sides = self.sides();
         self.gathered(sides.map(|side| side * times), |axis, at| at % sides[axis])
@@ -220,12 +236,13 @@ impl Labelled {
     pub fn scanned(&self, random: &mut Random) -> Self {
         let mut scan = self.blurred(random.sometimes(0.7, 0.3, 1.0));
         let ([height, width], span) = (self.sides(), self.span());
-        let [down, across] = [(); 2].map(|()| random.sometimes(0.5, -0.3, 0.3) * span / 255.0);
+        let [down, across] = [(); 2].map(|()| random.sometimes(0.5, -0.8, 0.8) * random.uniform(0.0, 1.0) * span / 255.0);
         let (gain, noise) = (random.uniform(0.6, 0.9), span / random.log_uniform(14.0, 150.0));
         for ((_, y, x, _), level) in scan.pixels.indexed_iter_mut() {
             let light = 1.0
                 + down * (y as f64 / height as f64 - 0.5)
                 + across * (x as f64 / width as f64 - 0.5);
+            let light = light / (1.0 + 0.5 * (down.abs() + across.abs()));
             *level = ((20.0 + gain * f64::from(*level)) * light + gain * noise * random.gaussian())
                 as u8;
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use modeseg::ChooserFit;
+use modeseg::{Channels, ChooserFit, Raster};
 use modeseg::Subject::{self, Blobs, Graphics, Membranes, Photo};
 
 use crate::Result;
@@ -11,6 +11,7 @@ use crate::scenes::{self, Random, Scene};
 
 /// Most pictures are photographs, so taking one for something else counts this many times.
 const PHOTO_WEIGHT: f32 = 3.0;
+const RADAR_SCENES: u64 = 400;
 /// The work is shared out among this many threads, whatever the machine.
 const PARTS: usize = 2;
 
@@ -39,8 +40,9 @@ fn reframed(picture: Labelled, random: &mut Random) -> Labelled {
 
 fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
     let picture = if random.chance(0.4) { picture.grey() } else { picture };
+    let picture = if random.chance(0.3) { picture.restained(random) } else { picture };
     match random.integer(0, 19) {
-        0 => picture.restained(random),
+        0 => picture.cropped(random, 0.3).tiled(2),
         1 => picture.peppered(random),
         2 => picture.dithered(random),
         3 => picture.zoomed(random.log_uniform(0.1, 0.5)).enlarged(random.log_uniform(2.0, 10.0)),
@@ -103,16 +105,20 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
     let [photos, nuclei, stained, tissue, membranes] =
         [real("bsds")?, real("nuclei")?, real("stained")?, real("tissue")?, real("membranes")?];
     let quarter: Change = |picture, random| micrograph(picture.cropped(random, 0.4), random);
+    let histology: Change = |picture, random| {
+        let picture = micrograph(picture.cropped(random, 0.3), random);
+        if random.chance(0.6) { picture.restained(random) } else { picture }
+    };
     let text: fn(u64) -> Scene = |seed| scenes::page(2 * seed);
     let logo: fn(u64) -> Scene = |seed| scenes::page(2 * seed + 1);
     let kinds: &[Kind<'_>] = &[
-        (&[Photo], Source::Real(&photos), photograph, 20),
+        (&[Photo], Source::Real(&photos), photograph, 36),
         (&[Photo], Source::Generated(scenes::photo, 1500), scene, 1),
         (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
         (&[Photo], Source::Generated(scenes::blank, 100), reframed, 1),
         (&[Blobs], Source::Real(&nuclei), micrograph, 6),
         (&[Blobs], Source::Real(&stained), micrograph, 12),
-        (&[Blobs], Source::Real(&tissue), quarter, 30),
+        (&[Blobs], Source::Real(&tissue), histology, 90),
         (&[Blobs], Source::Generated(scenes::blobs, 1200), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
         (&[Blobs], Source::Generated(scenes::discs, 500), micrograph, 1),
@@ -122,8 +128,8 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Membranes], Source::Generated(scenes::membrane_volume, 40), |volume, _| volume, 1),
         (&[Graphics], Source::Generated(scenes::graphics, 1500), drawing, 1),
         (&[Graphics], Source::Generated(scenes::ruled, 100), drawing, 1),
-        (&[Graphics], Source::Generated(text, 700), print, 1),
-        (&[Graphics, Photo], Source::Generated(logo, 500), print, 1),
+        (&[Graphics], Source::Generated(text, 1500), print, 1),
+        (&[Graphics], Source::Generated(logo, 700), print, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {
@@ -141,8 +147,14 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
                     }
                 };
                 let weight = if suited == [Photo] { PHOTO_WEIGHT } else { 1.0 };
+                let picture = if random.chance(0.15) { picture.transposed() } else { picture };
                 fit.add(&change(picture, random).raster()?, suited, weight)?;
             }
+        }
+        for seed in (part as u64..RADAR_SCENES).step_by(PARTS) {
+            let scene = if seed < 100 { photos[seed as usize].clone() } else { scenes::photo(seed).into() };
+            let scene = if scene.pixels.dim().3 == 3 { scene.grey() } else { scene };
+            fit.add(&Raster::volume(&scene.speckled(random), Channels::Grey)?, &[Photo], 1.0)?;
         }
         Ok(fit)
     };

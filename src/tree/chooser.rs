@@ -3,7 +3,7 @@
 use super::cells::ScaleSpace;
 use super::features::{self, Batch, Feature, Sink};
 use super::network::Network;
-use super::survey::{Picture, Steps};
+use super::survey::{Picture, Steps, Unevenness};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::subject::Subject;
@@ -43,6 +43,10 @@ impl<'a> Glance<'a> {
             );
         }
         sink.plain("median", quantiles[3]);
+        let Unevenness { level, detail, slant } = sample.unevenness();
+        sink.log("uneven level", level + 0.02);
+        sink.log("uneven detail", detail + 0.02);
+        sink.root("slant", slant);
         sink.log("other colors", self.scales.signal().other_colors(sample) + 2.0);
         sink.plain("is dithered", f32::from(picture.is_dithered()));
         sink.plain("is volume", f32::from(picture.dimensions() == 3));

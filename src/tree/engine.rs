@@ -187,13 +187,13 @@ pub(super) struct FittedCost<'a, D> {
     pub mean_size: Option<f32>,
 }
 
-/// Under a mean size, the model moves the size at which a pair stops by this factor's logarithm each
-/// way, over a few of the second number in logits around the third.
-const SIZE_LEEWAY: f32 = 1.1;
-const LOGIT_SCALE: f32 = 3.0;
-const USUAL_LOGIT: f32 = -3.0;
-/// Regions of the mean size stop merging at about this share of it as their mass.
-const MASS_SHARE: f32 = 0.25;
+/// Under a mean size, like regions stop merging when their mass is this share of it.
+const MASS_SHARE: f32 = 0.75;
+/// The model lowers that by up to this factor's logarithm, over a few of the second number in logits
+/// around the third.
+const SIZE_LEEWAY: f32 = 7.0;
+const LOGIT_SCALE: f32 = 1.4;
+const MIDDLE_LOGIT: f32 = -2.2;
 
 impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {
     fn costs(&mut self, graph: &GraphOf<D>, borders: &[u32], costs: &mut Vec<f32>) {
@@ -206,7 +206,7 @@ impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {
         // Ward's criterion, with the model in place of a distance.
         let Some(mean_size) = self.mean_size else { return };
         for (cost, &border) in costs.iter_mut().zip(borders) {
-            let unlikeness = 2.0 * logistic((*cost - USUAL_LOGIT) / LOGIT_SCALE) - 1.0;
+            let unlikeness = logistic((*cost - MIDDLE_LOGIT) / LOGIT_SCALE);
             *cost =
                 SIZE_LEEWAY * unlikeness + ln(graph.pair(border).mass() / (MASS_SHARE * mean_size));
         }

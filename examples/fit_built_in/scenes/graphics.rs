@@ -50,7 +50,8 @@ fn drawing(random: &mut Random, channels: usize, style: Style) -> Scene {
     let mut canvas = Canvas::new(fine, colours.len());
     let has_background = style == Style::Text || compose(random, &mut canvas, is_exact);
     if style == Style::Text {
-        text(random, &mut canvas, 1.4, 1.0);
+        let largest = if random.chance(0.6) { 15.0 } else { 48.0 };
+text(random, &mut canvas, [1.2, largest], 1.0);
     }
 
     let paints = |[_, y, x]: [usize; 3]| {
@@ -117,11 +118,11 @@ fn compose(random: &mut Random, canvas: &mut Canvas, is_exact: bool) -> bool {
         5 => chart(random, canvas, least_width),
         6 => dots(random, canvas, least_width),
         7 => lines(random, canvas, is_exact),
-        _ => text(random, canvas, least_width, 1.0),
+        _ => text(random, canvas, [least_width, 48.0], 1.0),
     }
     match random.integer(0, 9) {
         0 => lines(random, canvas, is_exact),
-        1 if layout < 6 => text(random, canvas, least_width, 0.3),
+        1 if layout < 6 => text(random, canvas, [least_width, 48.0], 0.3),
         _ => {}
     }
     layout > 1 || (layout == 1 && !is_exact)
@@ -203,26 +204,32 @@ fn chart(random: &mut Random, canvas: &mut Canvas, least_width: f64) {
 }
 
 /// Rows of glyphs, down to `share` of the frame's height.
-fn text(random: &mut Random, canvas: &mut Canvas, least_width: f64, share: f64) {
+fn text(random: &mut Random, canvas: &mut Canvas, [least_width, largest]: [f64; 2], share: f64) {
     // Polylines through a 3x3 lattice that is numbered by rows, from the top left.
     const GLYPHS: [&str; 18] = [
         "068", "0682", "06 28 35", "2068 34", "602 34", "02 17", "6082", "60428", "072", "0268",
         "08 26", "042 47", "60253", "203586", "17", " ", "06 238", "63158 35",
     ];
     let [_, height, width] = canvas.grid.extent();
-    let size = random.log_uniform(7.0, (0.5 * canvas.grid.short_side()).min(48.0));
+    let size = random.log_uniform(6.0, (0.5 * canvas.grid.short_side()).min(largest));
     let weight = (size * random.uniform(0.07, 0.2)).max(least_width);
     let (breadth, slant) = (size * random.uniform(0.55, 0.8), random.sometimes(0.2, 0.1, 0.25));
     let (advance, leading) = (
-        breadth + weight + 1.5 + size * random.uniform(0.0, 0.2),
+        breadth + weight + 1.2 + size * random.uniform(0.0, 0.2),
         (size + weight) * random.uniform(1.3, 1.9),
     );
     let (margin, is_one_colour) = (weight + random.uniform(1.0, 4.0), random.chance(0.7));
+    let small = random.sometimes(0.7, 0.5, 0.9);
     for row in 0..((share * height - margin) / leading).max(1.0) as usize {
         let (top, colour) =
             (margin + row as f64 * leading, canvas.ink(if is_one_colour { 0 } else { row }));
         for column in 0..((width - margin) / advance).max(1.0) as usize {
             let left = margin + column as f64 * advance;
+            // Small letters, capitals and the spaces between words.
+            let (top, size) = if random.chance(small) { (top + 0.25 * size, 0.75 * size) } else { (top, size) };
+            if random.chance(0.2 * small) {
+                continue;
+            }
             let node = |digit: u8| {
                 let [y, x] = [(digit - b'0') / 3, (digit - b'0') % 3].map(|at| f64::from(at) / 2.0);
                 [0.0, top + y * size, left + x * breadth + slant * (0.5 - y) * size]

@@ -5,7 +5,7 @@
 
 use super::each;
 use super::lesson::{Lesson, Overlaps};
-use super::train::{Samples, Schedule, Target, train};
+use super::train::{EPOCHS, Samples, Schedule, Target, train};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::image::LANES;
@@ -55,7 +55,7 @@ pub(super) fn fit<D: Describer + Send>(
         // Networks differ by chance on the few large pairs that matter most, and their mean does less so.
         let seeds = Vec::from_iter(0..if pass + 1 == PASSES { MEMBERS } else { 1 });
         let members = each(&seeds, exec, |_, &seed, exec| {
-            train::<2, 1>(&samples, &names, Schedule { decay: BORDER_DECAY, seed }, exec)
+            train::<2, 1>(&samples, &names, Schedule { decay: BORDER_DECAY, epochs: EPOCHS, seed }, exec)
         })?;
         let mut fitted = Network::mean(&members);
         D::PRIOR.iter().for_each(|&(name, slope)| fitted.add_linear_term(name, slope));
@@ -94,7 +94,7 @@ fn fit_objects<D: Describer + Send>(
     train::<1, 1>(
         &Samples::gather(samples),
         &names,
-        Schedule { decay: OBJECT_DECAY, seed: 0 },
+        Schedule { decay: OBJECT_DECAY, epochs: EPOCHS, seed: 0 },
         exec.part(0.5),
     )
 }

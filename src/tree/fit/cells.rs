@@ -2,7 +2,7 @@
 
 use super::lesson::Lesson;
 use super::targets::targets;
-use super::train::{Samples, Schedule, Target, train};
+use super::train::{EPOCHS, Samples, Schedule, Target, train};
 use super::{Example, borders, each};
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
@@ -80,7 +80,7 @@ pub(super) fn fit(
         let (samples, names) = (Samples::gather(samples), names.swap_remove(0));
         // The first stage only has to sketch the objects, and half the units do that as well.
         let train = if stage == 0 { train::<1, OUTPUTS> } else { train::<2, OUTPUTS> };
-        pixels.push(train(&samples, &names, Schedule { decay: PIXEL_DECAY, seed: 1 }, exec)?);
+        pixels.push(train(&samples, &names, Schedule { decay: PIXEL_DECAY, epochs: EPOCHS, seed: 1 }, exec)?);
     }
     let lessons = each(&views, exec.part(0.1), |index, view, exec| {
         let describer = view.describer(subject, &scale, &pixels, &mut Random(!index as u64), exec);
@@ -128,7 +128,7 @@ fn fit_scale(all: &[Measured<'_>], exec: Exec<'_>) -> Result<Network> {
     train::<2, 2>(
         &Samples::gather(samples),
         &names,
-        Schedule { decay: SCALE_DECAY, seed: 1 },
+        Schedule { decay: SCALE_DECAY, epochs: EPOCHS, seed: 1 },
         exec.part(0.3),
     )
 }

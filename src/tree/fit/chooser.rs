@@ -14,8 +14,9 @@ use crate::tree::features::Feature;
 use crate::tree::network::Network;
 use crate::tree::survey::Picture;
 
-const MEMBERS: u64 = 3;
+const MEMBERS: u64 = 2;
 const DECAY: f32 = 0.05;
+const EPOCHS: usize = 80;
 
 /// For the example `fit_built_in` alone, and no part of the API.
 #[doc(hidden)]
@@ -50,9 +51,9 @@ impl ChooserFit {
             parts.into_iter().map(|part| (part.names, Samples::gather(part.samples))).unzip();
         let samples = Samples::gather(samples);
         let members = Exec::run(&Control::new(), |exec| {
-            let schedules = (0..MEMBERS).map(|seed| Schedule { decay: DECAY, seed });
+            let schedules = (0..MEMBERS).map(|seed| Schedule { decay: DECAY, epochs: EPOCHS, seed });
             let fit =
-                |schedule| train::<1, { SUBJECTS.len() }>(&samples, &names[0], schedule, exec);
+                |schedule| train::<2, { SUBJECTS.len() }>(&samples, &names[0], schedule, exec);
             schedules.map(fit).collect::<Result<Vec<_>>>()
         })?;
         Ok(StoredNetwork::from(&Network::mean(&members)))

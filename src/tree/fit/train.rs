@@ -11,8 +11,7 @@ use crate::tree::network::{Input, Network, logistic};
 
 const BATCH: usize = 64;
 const RATE: f32 = 0.006;
-/// Each sample is seen this many times, within bounds on the batches.
-const EPOCHS: usize = 12;
+pub(super) const EPOCHS: usize = 12;
 const BATCHES: [usize; 2] = [3000, 400_000];
 
 /// Features of a whole picture are shaken by up to this many standard deviations, or a network would
@@ -97,6 +96,8 @@ pub(super) struct Schedule {
     /// Each step takes this share of the rate off the weights, which keeps a network smooth where
     /// samples are few.
     pub decay: f32,
+    /// Each sample is seen this many times, within bounds on the batches.
+    pub epochs: usize,
     pub seed: u64,
 }
 
@@ -104,7 +105,7 @@ pub(super) struct Schedule {
 pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
     samples: &Samples<OUTPUTS>,
     features: &[Feature],
-    Schedule { decay, seed }: Schedule,
+    Schedule { decay, epochs, seed }: Schedule,
     exec: Exec<'_>,
 ) -> Result<Network> {
     let (count, width, mut random) = (samples.targets.len(), features.len(), Random(seed));
@@ -119,7 +120,7 @@ pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
         *weight = (2.0 * random.uniform() - 1.0) * (2.0 / width as f32).sqrt();
     }
     let batches =
-        if count == 0 { 0 } else { (EPOCHS * count / BATCH).clamp(BATCHES[0], BATCHES[1]) };
+        if count == 0 { 0 } else { (epochs * count / BATCH).clamp(BATCHES[0], BATCHES[1]) };
     let jitter =
         |feature: &Feature| PICTURE_JITTER * f32::from(feature.name.starts_with("picture"));
     let jitters: Vec<f32> = features.iter().map(jitter).collect();

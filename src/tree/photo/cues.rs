@@ -114,10 +114,11 @@ pub(super) struct Edges {
 impl Edges {
     pub fn of(colors: &Planes, exec: Exec<'_>) -> Result<Self> {
         let (exec, weights) = (exec.part(1.0 / 10.0), [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN]);
-        let smooth = colors.blur(1, exec)?.blurred(&[2], exec)?;
+        let smooth = colors.blur(1, exec)?;
+let fine = smooth.gradient(1, [3.0; 3], exec)?;
+let smooth = smooth.blurred(&[2], exec)?;
         let middle = smooth.gradient(1, weights, exec)?;
         let broad = smooth.blurred(&[4], exec)?.gradient(1, weights, exec)?;
-        let fine = colors.gradient(1, [2.0; 3], exec)?;
         Ok(Self { clutter: fine.blur(1, exec)?.blurred(&[2, 4, 6], exec)?, fine, middle, broad })
     }
 }

@@ -10,7 +10,7 @@ mod tone;
 use self::alpha::Backdrop;
 use self::bands::Projection;
 pub(super) use self::components::principal_components;
-pub(super) use self::sample::{Point, Sample};
+pub(super) use self::sample::{Point, Sample, Unevenness};
 pub(super) use self::steps::Steps;
 use self::tone::Tone;
 pub(super) use self::tone::{BLACK, WHITE};

@@ -68,6 +68,16 @@ impl Point<'_> {
     }
 }
 
+/// How much the parts of a picture differ. Those of a crowd or a page are alike, and a scene's are not.
+pub(in crate::tree) struct Unevenness {
+    /// The share of the levels' variance that lies between the parts.
+    pub level: f32,
+    /// The deviation of the parts' mean steps, over their mean.
+    pub detail: f32,
+    /// How much steps across and steps down differ in size.
+    pub slant: f32,
+}
+
 impl Sample {
     /// Rows with no valid pixel do not count, so a small patch in a masked canvas is found.
     pub(super) fn take(
@@ -109,6 +119,31 @@ impl Sample {
 
     pub fn points(&self) -> impl Iterator<Item = Point<'_>> + Clone {
         self.points.iter().map(|&(row, x)| Point { rows: &self.rows[row], x })
+    }
+
+    /// Between the parts of a 3x3 grid, with a volume's slices in place of its rows.
+    pub fn unevenness(&self) -> Unevenness {
+        let lines = self.lines.iter().max().map_or(1, |last| last + 1);
+        let (mut parts, mut squares) = ([[0.0_f32; 4]; 9], 0.0);
+        for (&(row, x), point) in self.points.iter().zip(self.points()) {
+            let [a, b, c, _] = point.block(self.channels / 2);
+            let part = 3 * (3 * self.lines[row] as u64 / lines as u64) as usize + 3 * x / self.rows[row][0].valid.len();
+            let own = [1.0, a, (a - b).abs(), (a - c).abs()];
+            parts[part].iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+            squares += a * a;
+        }
+        let count = self.points.len().max(1) as f32;
+        let mean = |value: &dyn Fn([f32; 4]) -> f32| {
+            let filled = parts.iter().filter(|part| part[0] > 0.0);
+            filled.map(|part| part[0] * value(part.map(|sum| sum / part[0]))).sum::<f32>() / count
+        };
+        let (level, detail) = (mean(&|part| part[1]), mean(&|part| part[2] + part[3]));
+        let square = |value: f32| value * value;
+        Unevenness {
+            level: mean(&|part| square(part[1] - level)) / ((squares / count - level * level).abs() + 1.0),
+            detail: mean(&|part| square(part[2] + part[3] - detail)).sqrt() / (detail + 0.1),
+            slant: mean(&|part| (part[2] - part[3]).abs()) / (detail + 0.1),
+        }
     }
 
     /// The value that this `share` of the points' values are under, or 0 if there are none.
