@@ -110,3 +110,14 @@ fn a_hot_pixel_does_not_become_a_centroid() {
     pixels[[0, 0]] = 65_000;
     assert_eq!(centroids(&Mma::new(), &Raster::grey(&pixels).unwrap()), [[300.0, 900.0]]);
 }
+
+#[test]
+fn band_weights_leave_centroids_in_the_inputs_units_and_stay_with_the_levels() {
+    let pixels = array![[[10_u8, 200], [10, 200], [10, 204]], [[90, 40], [90, 40], [90, 40]]];
+    let plain = Raster::bands(&pixels).unwrap();
+    let weighted = plain.clone().with_weights(&[1.0, 0.5]).unwrap();
+    let levels = Mma::new().centroid(Mean).fit(&weighted).unwrap();
+    assert!((levels.centroids().nth(1).unwrap()[1] - 604.0 / 3.0).abs() < 1e-9);
+    assert_eq!(levels.apply::<u8>(&plain).unwrap(), levels.apply::<u8>(&weighted).unwrap());
+    assert_eq!(levels.apply::<u8>(&plain).unwrap()[[0, 2, 1]], 201);
+}

@@ -31,3 +31,13 @@ fn any_number_of_bands_shows_in_rgb() {
         assert_eq!(shown(bands), [color, [0; 3]].concat());
     }
 }
+
+#[test]
+fn a_large_region_is_not_absorbed_for_being_masked() {
+    let labels = array![[1_u8, 1, 1, 1, 2, 2, 2, 2, 3]];
+    let regions = Classes::from_labels(&labels, None).unwrap().connected();
+    let mask = array![[false, false, false, true, true, true, true, true, true]];
+    let absorbed =
+        regions.absorb_small(&Raster::grey(&labels).unwrap().with_mask(&mask).unwrap(), 3);
+    assert_eq!(absorbed.unwrap().as_slice(), [1, 1, 1, 1, 2, 2, 2, 2, 2]);
+}

@@ -156,3 +156,18 @@ fn a_damaged_model_is_refused_with_its_cause() {
     assert!(changed("/cells/pixels", json!([])).contains("stages is 0"));
     assert!(changed("/cells/sizes", json!([9, 3])).contains("largest size"));
 }
+
+#[test]
+fn levels_of_version_2_keep_their_weights() {
+    let pixels = array![[[10_u8, 200], [90, 40]]];
+    let raster = Raster::bands(&pixels).unwrap().with_weights(&[1.0, 0.5]).unwrap();
+    assert_stored_as(Mma::new().fit(&raster).unwrap(), include_str!("stored/levels-2.json"));
+
+    // Version 1 had none, and takes the raster's.
+    let mut first: Value = from_str(include_str!("stored/levels-2.json")).unwrap();
+    let levels: Levels = from_value(json!([1, first["channels"]])).unwrap();
+    assert_eq!(levels.apply::<u8>(&raster).unwrap(), pixels.clone().into_dyn());
+
+    first["weights"] = json!([1.0]);
+    assert!(refusal::<Levels>(first).contains("weights"));
+}

@@ -157,7 +157,8 @@ impl Labelled {
     }
 
     pub fn transposed(&self) -> Self {
-        let pixels = self.pixels.view().permuted_axes([0, 2, 1, 3]).as_standard_layout().into_owned();
+        let pixels =
+            self.pixels.view().permuted_axes([0, 2, 1, 3]).as_standard_layout().into_owned();
         self.with_pixels(pixels).without_truths()
     }
 
@@ -236,7 +237,8 @@ impl Labelled {
     pub fn scanned(&self, random: &mut Random) -> Self {
         let mut scan = self.blurred(random.sometimes(0.7, 0.3, 1.0));
         let ([height, width], span) = (self.sides(), self.span());
-        let [down, across] = [(); 2].map(|()| random.sometimes(0.5, -0.8, 0.8) * random.uniform(0.0, 1.0) * span / 255.0);
+        let [down, across] = [(); 2]
+            .map(|()| random.sometimes(0.5, -0.8, 0.8) * random.uniform(0.0, 1.0) * span / 255.0);
         let (gain, noise) = (random.uniform(0.6, 0.9), span / random.log_uniform(14.0, 150.0));
         for ((_, y, x, _), level) in scan.pixels.indexed_iter_mut() {
             let light = 1.0
@@ -276,11 +278,23 @@ impl Labelled {
         self.with_pixels(Array4::from_shape_vec(shape, decoded).expect("it keeps its shape"))
     }
 
-    /// Scanned, compressed, or both.
+    /// Enlarged, with the halo that cubic interpolation or sharpening leaves beside an edge.
+    pub fn sharpened(&self, random: &mut Random) -> Self {
+        let factor = random.uniform(1.1, 2.2);
+        let (zoomed, amount) = (self.zoomed(factor), random.uniform(0.3, 1.5));
+        let mut pixels = zoomed.blurred(0.7 * factor).pixels;
+        pixels.zip_mut_with(&zoomed.pixels, |soft, &own| {
+            *soft = (f64::from(own) + amount * (f64::from(own) - f64::from(*soft)) + 0.5) as u8;
+        });
+        zoomed.with_pixels(pixels)
+    }
+
+    /// Scanned, compressed, both, or resized.
     pub fn damaged(&self, random: &mut Random) -> Self {
-        match random.integer(0, 4) {
-            0..2 => self.compressed(random),
-            2..4 => self.scanned(random),
+        match random.integer(0, 5) {
+            0 | 1 => self.compressed(random),
+            2 | 3 => self.scanned(random),
+            4 => self.sharpened(random),
             _ => self.scanned(random).compressed(random),
         }
     }

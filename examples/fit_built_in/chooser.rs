@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use modeseg::{Channels, ChooserFit, Raster};
 use modeseg::Subject::{self, Blobs, Graphics, Membranes, Photo};
+use modeseg::{Channels, ChooserFit, Raster};
 
 use crate::Result;
 use crate::labelled::{Labelled, read};
@@ -95,7 +95,14 @@ fn print(picture: Labelled, random: &mut Random) -> Labelled {
         4 => picture.zoomed(random.uniform(1.2, 2.0)),
         _ => picture,
     };
-    if random.chance(0.15) { picture } else { picture.damaged(random) }
+    match random.integer(0, 9) {
+        0 => picture,
+        1 => {
+            let sigma = random.log_uniform(0.5, 6.0);
+            picture.noisy(random, sigma)
+        }
+        _ => picture.damaged(random),
+    }
 }
 
 pub fn fit(data: &Path) -> Result<serde_json::Value> {
@@ -119,7 +126,7 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Blobs], Source::Real(&nuclei), micrograph, 6),
         (&[Blobs], Source::Real(&stained), micrograph, 12),
         (&[Blobs], Source::Real(&tissue), histology, 90),
-        (&[Blobs], Source::Generated(scenes::blobs, 1200), reframed, 1),
+        (&[Blobs], Source::Generated(scenes::blobs, 2000), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
         (&[Blobs], Source::Generated(scenes::discs, 500), micrograph, 1),
         (&[Blobs, Photo], Source::Generated(scenes::spots, 200), |spots, _| spots, 1),
@@ -129,7 +136,7 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Graphics], Source::Generated(scenes::graphics, 1500), drawing, 1),
         (&[Graphics], Source::Generated(scenes::ruled, 100), drawing, 1),
         (&[Graphics], Source::Generated(text, 1500), print, 1),
-        (&[Graphics], Source::Generated(logo, 700), print, 1),
+        (&[Graphics], Source::Generated(logo, 1000), print, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {
@@ -152,7 +159,8 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
             }
         }
         for seed in (part as u64..RADAR_SCENES).step_by(PARTS) {
-            let scene = if seed < 100 { photos[seed as usize].clone() } else { scenes::photo(seed).into() };
+            let scene =
+                if seed < 100 { photos[seed as usize].clone() } else { scenes::photo(seed).into() };
             let scene = if scene.pixels.dim().3 == 3 { scene.grey() } else { scene };
             fit.add(&Raster::volume(&scene.speckled(random), Channels::Grey)?, &[Photo], 1.0)?;
         }

@@ -191,8 +191,8 @@ pub(super) struct FittedCost<'a, D> {
 const MASS_SHARE: f32 = 0.75;
 /// The model lowers that by up to this factor's logarithm, over a few of the second number in logits
 /// around the third.
-const SIZE_LEEWAY: f32 = 7.0;
-const LOGIT_SCALE: f32 = 1.4;
+const SIZE_LEEWAY: f32 = 7.5;
+const LOGIT_SCALE: f32 = 1.25;
 const MIDDLE_LOGIT: f32 = -2.2;
 
 impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {

@@ -51,7 +51,9 @@ fn drawing(random: &mut Random, channels: usize, style: Style) -> Scene {
     let has_background = style == Style::Text || compose(random, &mut canvas, is_exact);
     if style == Style::Text {
         let largest = if random.chance(0.6) { 15.0 } else { 48.0 };
-text(random, &mut canvas, [1.2, largest], 1.0);
+        text(random, &mut canvas, [1.0, largest], 1.0);
+    } else if style == Style::Bold && random.chance(0.5) {
+        text(random, &mut canvas, [1.5, 48.0], 0.2);
     }
 
     let paints = |[_, y, x]: [usize; 3]| {
@@ -61,6 +63,8 @@ text(random, &mut canvas, [1.2, largest], 1.0);
     let mut labels = Labels::from_shape_fn(grid.shape, |index| {
         let mut counts = [0_u8; MOST_COLOURS];
         paints(index.into()).for_each(|paint| counts[paint] += 1);
+        // A thin stroke stays whole if a third of a pixel is enough for ink.
+        counts[0] = if style == Style::Text { counts[0].saturating_sub(3) } else { counts[0] };
         (0..colours.len()).max_by_key(|&paint| counts[paint]).unwrap_or(0) as u32
     });
     if !is_exact {
@@ -215,7 +219,7 @@ fn text(random: &mut Random, canvas: &mut Canvas, [least_width, largest]: [f64; 
     let weight = (size * random.uniform(0.07, 0.2)).max(least_width);
     let (breadth, slant) = (size * random.uniform(0.55, 0.8), random.sometimes(0.2, 0.1, 0.25));
     let (advance, leading) = (
-        breadth + weight + 1.2 + size * random.uniform(0.0, 0.2),
+        breadth + weight + 1.5 + size * random.uniform(0.0, 0.2),
         (size + weight) * random.uniform(1.3, 1.9),
     );
     let (margin, is_one_colour) = (weight + random.uniform(1.0, 4.0), random.chance(0.7));
@@ -226,7 +230,8 @@ fn text(random: &mut Random, canvas: &mut Canvas, [least_width, largest]: [f64; 
         for column in 0..((width - margin) / advance).max(1.0) as usize {
             let left = margin + column as f64 * advance;
             // Small letters, capitals and the spaces between words.
-            let (top, size) = if random.chance(small) { (top + 0.25 * size, 0.75 * size) } else { (top, size) };
+            let (top, size) =
+                if random.chance(small) { (top + 0.25 * size, 0.75 * size) } else { (top, size) };
             if random.chance(0.2 * small) {
                 continue;
             }

@@ -16,6 +16,8 @@ pub(crate) const NOISE_SPAN: f64 = 25.0;
 const MIXED_DIFFERENCE_MEDIAN: f64 = 1.349;
 /// About how many blocks the noise is estimated from.
 const BLOCKS: usize = 2000;
+/// About how many pixels the ends are found from, where they need not be exact.
+const SCANNED: usize = 200_000;
 /// Sums of a few values up to this do not overflow.
 const LARGEST: f64 = 1e307;
 
@@ -42,16 +44,28 @@ impl Distribution {
             && ranges.is_none_or(|ranges| ranges.iter().all(|&range| range == ranges[0]));
         let (groups, shared_by) = if is_shared { (1, channels) } else { (channels, 1) };
         let rank = |pixels: usize| (pixels as u64 * shared_by as u64 / TAIL as u64) as usize;
-        let wanted = SPARSE_TAIL * rank(raster.grid.pixels()) + 1;
-        let (mut tails, all_blocks) = with_view!(raster.samples, view => {
-            let tails = Tails::find(raster, view, groups, wanted, exec)?;
-            let blocks = lattice(raster, view, groups, tails.valid_pixels, exec.simd());
-            (tails, blocks)
-        });
+        let grid = raster.grid;
+        let scan = |stride: usize, tail: usize, exec| {
+            with_view!(raster.samples, view => {
+                let wanted = tail * rank(grid.lines().div_ceil(stride) * grid.width()) + 1;
+                let tails = Tails::find(raster, view, groups, wanted, stride, exec)?;
+                let blocks = lattice(raster, view, groups, stride * tails.valid_pixels, exec.simd());
+                Result::Ok((tails, blocks))
+            })
+        };
+        // Ranges are exact. Within them a part of the lines will do, unless nearly all is flat ground.
+        let stride =
+            if ranges.is_some() { (grid.pixels() / SCANNED).min(grid.lines() / 64) | 1 } else { 1 };
+        let (mut tails, mut all_blocks) = scan(stride, 1, exec)?;
+        let is_sparse = all_blocks.iter().any(|blocks| is_mostly_flat(blocks));
+        if is_sparse {
+            (tails, all_blocks) = scan(1, SPARSE_TAIL, exec.part(0.0))?;
+        }
 
         let describe = |(group, mut blocks): (usize, Vec<[f64; 4]>)| {
             let mut rank = rank(tails.valid_pixels);
-            if let [ground, high] = tails.ends(group, SPARSE_TAIL * rank)
+            if is_sparse
+                && let [ground, high] = tails.ends(group, SPARSE_TAIL * rank)
                 && ground == high
             {
                 rank = rank.min(tails.count_unlike(group, ground) / SPARSE_TAIL);
@@ -80,6 +94,11 @@ impl Distribution {
             .or_else(|_| ValueRange::new(low, low + low.abs().max(1.0)))
             .unwrap_or(ValueRange::BYTE)
     }
+}
+
+/// Whether nine in ten have no step, or there are none.
+fn is_mostly_flat(blocks: &[[f64; 4]]) -> bool {
+    10 * blocks.iter().filter(|block| block[0] != block[1]).count() <= blocks.len()
 }
 
 /// Each group's blocks of valid pixels.

@@ -48,12 +48,13 @@ pub(super) struct Tails {
 }
 
 impl Tails {
-    /// Keeps `wanted` values at each end. Either all channels are one group, or each is its own.
+    /// Keeps `wanted` values at each end of every `stride`th line. Either all channels are one group, or each is its own.
     pub fn find<A: Sample>(
         raster: &Raster<'_>,
         view: View<'_, A>,
         groups: usize,
         wanted: usize,
+        stride: usize,
         exec: Exec<'_>,
     ) -> Result<Self> {
         let lowest = |bar| Lowest { wanted, values: Vec::new(), bar };
@@ -62,13 +63,15 @@ impl Tails {
         let mut whole =
             Self { groups: vec![[lowest(high), lowest(-low)]; groups], valid_pixels: 0 };
         let cost = raster.grid.width() * raster.channels.count() / 4;
-        let parts = exec.map(exec.strips(0..raster.grid.lines(), cost, 1), |strip| {
-            let blocks = strip.len().div_ceil(BLOCK_LINES).next_power_of_two();
-            let firsts =
-                (0..blocks).map(|block| block.wrapping_mul(0x9e37_79b9) % blocks * BLOCK_LINES);
-            let lines = firsts.flat_map(|first| strip.clone().skip(first).take(BLOCK_LINES));
-            whole.clone().scan(raster, Source::new(raster, view, exec.simd()), lines, exec)
-        })?;
+        let parts =
+            exec.map(exec.strips(0..raster.grid.lines().div_ceil(stride), cost, 1), |strip| {
+                let blocks = strip.len().div_ceil(BLOCK_LINES).next_power_of_two();
+                let firsts =
+                    (0..blocks).map(|block| block.wrapping_mul(0x9e37_79b9) % blocks * BLOCK_LINES);
+                let lines = firsts.flat_map(|first| strip.clone().skip(first).take(BLOCK_LINES));
+                let lines = lines.map(|line| stride * line);
+                whole.clone().scan(raster, Source::new(raster, view, exec.simd()), lines, exec)
+            })?;
         for part in parts {
             whole.valid_pixels += part.valid_pixels;
             let ends = whole.groups.iter_mut().flatten();

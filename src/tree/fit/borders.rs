@@ -55,7 +55,12 @@ pub(super) fn fit<D: Describer + Send>(
         // Networks differ by chance on the few large pairs that matter most, and their mean does less so.
         let seeds = Vec::from_iter(0..if pass + 1 == PASSES { MEMBERS } else { 1 });
         let members = each(&seeds, exec, |_, &seed, exec| {
-            train::<2, 1>(&samples, &names, Schedule { decay: BORDER_DECAY, epochs: EPOCHS, seed }, exec)
+            train::<2, 1>(
+                &samples,
+                &names,
+                Schedule { decay: BORDER_DECAY, epochs: EPOCHS, seed },
+                exec,
+            )
         })?;
         let mut fitted = Network::mean(&members);
         D::PRIOR.iter().for_each(|&(name, slope)| fitted.add_linear_term(name, slope));

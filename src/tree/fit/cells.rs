@@ -80,7 +80,12 @@ pub(super) fn fit(
         let (samples, names) = (Samples::gather(samples), names.swap_remove(0));
         // The first stage only has to sketch the objects, and half the units do that as well.
         let train = if stage == 0 { train::<1, OUTPUTS> } else { train::<2, OUTPUTS> };
-        pixels.push(train(&samples, &names, Schedule { decay: PIXEL_DECAY, epochs: EPOCHS, seed: 1 }, exec)?);
+        pixels.push(train(
+            &samples,
+            &names,
+            Schedule { decay: PIXEL_DECAY, epochs: EPOCHS, seed: 1 },
+            exec,
+        )?);
     }
     let lessons = each(&views, exec.part(0.1), |index, view, exec| {
         let describer = view.describer(subject, &scale, &pixels, &mut Random(!index as u64), exec);

@@ -14,7 +14,7 @@ use crate::tree::features::Feature;
 use crate::tree::network::Network;
 use crate::tree::survey::Picture;
 
-const MEMBERS: u64 = 2;
+const MEMBERS: u64 = 3;
 const DECAY: f32 = 0.05;
 const EPOCHS: usize = 80;
 
@@ -51,7 +51,8 @@ impl ChooserFit {
             parts.into_iter().map(|part| (part.names, Samples::gather(part.samples))).unzip();
         let samples = Samples::gather(samples);
         let members = Exec::run(&Control::new(), |exec| {
-            let schedules = (0..MEMBERS).map(|seed| Schedule { decay: DECAY, epochs: EPOCHS, seed });
+            let schedules =
+                (0..MEMBERS).map(|seed| Schedule { decay: DECAY, epochs: EPOCHS, seed });
             let fit =
                 |schedule| train::<2, { SUBJECTS.len() }>(&samples, &names[0], schedule, exec);
             schedules.map(fit).collect::<Result<Vec<_>>>()

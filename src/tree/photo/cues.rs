@@ -4,9 +4,9 @@ use fearless_simd::{f32x16, prelude::*};
 
 use crate::color::Oklab;
 use crate::error::Result;
-use crate::exec::{Exec, Level, dispatch, lanes};
+use crate::exec::{Exec, Level, dispatch};
 use crate::image::{LANES, Planes, Row, RowsMut, Stencil};
-use crate::math::{at_least, at_most, ln};
+use crate::math::{at_least, ln};
 use crate::tree::survey::{BLACK, Sample, WHITE};
 
 /// Levels beyond these are highlights and shadows that tell no more.
@@ -49,7 +49,7 @@ impl Palette {
     fn encode(self, rgb: [&[f32]; 3], [lightness, red, blue]: [&mut [f32]; 3]) {
         // A cubic near the sRGB curve, which costs a tenth of it.
         let light = |level: f32| {
-            let x = at_most(at_least(level, 0.0), LEVELS[1]) * (1.0 / 255.0);
+            let x = at_least(level, 0.0) * (1.0 / 255.0);
             x * (0.03 + x * (0.63 + x * 0.34))
         };
         let colors = lightness.iter_mut().zip(red).zip(blue);
@@ -62,20 +62,23 @@ impl Palette {
     /// Lightness, and for colour two channels of chroma.
     pub fn colors(self, levels: &Planes, exec: Exec<'_>) -> Result<Planes> {
         Planes::build(levels.layout(), levels.channels, 1, exec, || {
-            |line, output: &mut RowsMut<'_>| match levels.channels {
-                1 => lanes::map(exec.simd(), levels.row(line, 0), output.row(0), |level| {
-                    at_most(at_least(level, LEVELS[0]), LEVELS[1])
-                }),
-                _ => dispatch!(exec.simd(), _ => {
-                    self.encode([0, 1, 2].map(|channel| levels.row(line, channel)), output.rows())
-                }),
+            let mut scratch = Vec::new();
+            move |line, output: &mut RowsMut<'_>| {
+                if levels.channels == 1 {
+                    return clean(exec.simd(), levels, line, output);
+                }
+                let mut rgb = RowsMut::scratch(&mut scratch, levels.grid, 3);
+                clean(exec.simd(), levels, line, &mut rgb);
+                dispatch!(exec.simd(), _ => {
+                    self.encode([0, 1, 2].map(|channel| rgb.written(channel)), output.rows())
+                })
             }
         })
     }
 }
 
-/// Replaces salt, pepper and hot pixels by the median of their three columns' medians.
-pub(super) fn without_impulses(levels: &Planes, exec: Exec<'_>) -> Result<Planes> {
+/// Clamps a line, and replaces salt, pepper and hot pixels by the median of three columns' medians.
+fn clean(simd: Level, levels: &Planes, line: usize, output: &mut RowsMut<'_>) {
     #[inline(always)]
     fn median<S: Simd>(a: f32x16<S>, b: f32x16<S>, c: f32x16<S>) -> f32x16<S> {
         a.min(b).max(a.max(b).min(c))
@@ -84,21 +87,16 @@ pub(super) fn without_impulses(levels: &Planes, exec: Exec<'_>) -> Result<Planes
     fn column<S: Simd>(simd: S, [a, b, c]: [Row<'_>; 3], x: usize, shift: isize) -> f32x16<S> {
         median(a.shifted(simd, x, shift), b.shifted(simd, x, shift), c.shifted(simd, x, shift))
     }
-    let grid = levels.grid;
-    Planes::build(levels.layout(), levels.channels, 1, exec, || {
-        |line, output: &mut RowsMut<'_>| {
-            dispatch!(exec.simd(), simd => for channel in 0..levels.channels {
-                let rows = [-1, 0, 1].map(|offset| levels.padded(grid.clamped(line, 1, offset), channel));
-                for x in (0..grid.width()).step_by(LANES) {
-                    let mut own = rows[1].at(simd, x);
-                    let is_extreme = own.simd_lt(BLACK + 1.0) | own.simd_gt(WHITE - 1.0);
-                    if is_extreme.any_true() {
-                        let around = median(column(simd, rows, x, -1), column(simd, rows, x, 0), column(simd, rows, x, 1));
-                        own = (is_extreme & (own - around).abs().simd_gt(IMPULSE)).select(around, own);
-                    }
-                    output.store(channel, x, own);
-                }
-            })
+    dispatch!(simd, simd => for channel in 0..levels.channels {
+        let rows = [-1, 0, 1].map(|offset| levels.padded(levels.grid.clamped(line, 1, offset), channel));
+        for x in (0..levels.grid.width()).step_by(LANES) {
+            let mut own = rows[1].at(simd, x);
+            let is_extreme = own.simd_lt(BLACK + 1.0) | own.simd_gt(WHITE - 1.0);
+            if is_extreme.any_true() {
+                let around = median(column(simd, rows, x, -1), column(simd, rows, x, 0), column(simd, rows, x, 1));
+                own = (is_extreme & (own - around).abs().simd_gt(IMPULSE)).select(around, own);
+            }
+            output.store(channel, x, own.max(LEVELS[0]).min(LEVELS[1]));
         }
     })
 }
@@ -115,8 +113,8 @@ impl Edges {
     pub fn of(colors: &Planes, exec: Exec<'_>) -> Result<Self> {
         let (exec, weights) = (exec.part(1.0 / 10.0), [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN]);
         let smooth = colors.blur(1, exec)?;
-let fine = smooth.gradient(1, [3.0; 3], exec)?;
-let smooth = smooth.blurred(&[2], exec)?;
+        let fine = smooth.gradient(1, [3.0; 3], exec)?;
+        let smooth = smooth.blurred(&[2], exec)?;
         let middle = smooth.gradient(1, weights, exec)?;
         let broad = smooth.blurred(&[4], exec)?.gradient(1, weights, exec)?;
         Ok(Self { clutter: fine.blur(1, exec)?.blurred(&[2, 4, 6], exec)?, fine, middle, broad })

@@ -14,7 +14,6 @@ use super::features::{Curve, Sink};
 use super::survey::Picture;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
-use crate::image::Planes;
 use crate::math::{at_least, at_most, power};
 use crate::regions::{Node, Pooled, Runs};
 
@@ -59,14 +58,9 @@ pub(super) struct Region {
     direction: [f32; 2],
 }
 
-/// The roots of the cues.
+/// The roots of the fine, middle and broad edges, and of the clutter.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Border {
-    edge: f32,
-    middle_edge: f32,
-    broad_edge: f32,
-    clutter: f32,
-}
+pub(super) struct Border([f32; 4]);
 
 impl Pooled for Region {
     #[inline(always)]
@@ -90,10 +84,7 @@ impl Pooled for Region {
 impl AddAssign for Border {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
-        self.edge += other.edge;
-        self.middle_edge += other.middle_edge;
-        self.broad_edge += other.broad_edge;
-        self.clutter += other.clutter;
+        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours += theirs);
     }
 }
 
@@ -160,11 +151,8 @@ impl Describer for Photo {
     }
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
-        let mut levels = block.levels(exec.part(0.15))?;
-        levels = match self.is_dithered {
-            true => levels.blurred(&[1, 1], exec.part(0.025))?,
-            false => cues::without_impulses(&levels, exec.part(0.05))?,
-        };
+        let blurs: &[usize] = if self.is_dithered { &[1, 1] } else { &[] };
+        let levels = block.levels(exec.part(0.2))?.blurred(blurs, exec.part(0.0))?;
         let colors = self.palette.colors(&levels, exec.part(0.05))?;
         // Fresh memory is slow, so nothing is kept that is not needed.
         let levels = (!block.window.is_identity()).then_some(levels);
@@ -194,15 +182,13 @@ impl Describer for Photo {
             exec.part(0.15),
             #[inline(always)]
             |[here, there], length| {
-                let root = |cue: &Planes| {
-                    length * (0.5 * (cue.value(here, 0) + cue.value(there, 0))).sqrt()
-                };
-                Border {
-                    edge: root(&edges.fine),
-                    middle_edge: root(&edges.middle),
-                    broad_edge: root(&edges.broad),
-                    clutter: root(&edges.clutter),
+                let cues = [&edges.fine, &edges.middle, &edges.broad, &edges.clutter];
+                let mut roots = [0.0; 4];
+                for (root, cue) in roots.iter_mut().zip(cues) {
+                    *root = cue.value(here, 0) + cue.value(there, 0);
                 }
+                roots.iter_mut().for_each(|root| *root = length * (0.5 * *root).sqrt());
+                Border(roots)
             },
         )?;
         Ok((leaves, graph))
@@ -248,10 +234,11 @@ impl Describer for Photo {
         sink.log("smaller spread", spreads[1] * per_square + 4.0);
         sink.plain("darker lightness", at_most(a.color[0], b.color[0]));
 
-        sink.log("edge", edge.sums.edge * per_length + 0.5);
-        sink.log("middle edge", edge.sums.middle_edge * per_length + 0.3);
-        sink.log("broad edge", edge.sums.broad_edge * per_length + 0.2);
-        sink.log("clutter", edge.sums.clutter * per_length + 0.5);
+        let Border([fine, middle, broad, clutter]) = edge.sums;
+        sink.log("edge", fine * per_length + 0.5);
+        sink.log("middle edge", middle * per_length + 0.3);
+        sink.log("broad edge", broad * per_length + 0.2);
+        sink.log("clutter", clutter * per_length + 0.5);
 
         sink.log("picture noise", self.noise + 0.5);
         sink.log("picture extent", at_most(self.extent, 1.0));

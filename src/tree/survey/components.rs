@@ -21,14 +21,16 @@ pub(in crate::tree) fn principal_components(
     count: usize,
     simd: Level,
 ) -> (Vec<Component>, Vec<f32>) {
-    let points = sample.points().count().max(1);
+    // Three colours need fewer points than many bands.
+    let chosen = sample.points().step_by(if gains.len() > 3 { 1 } else { 4 });
+    let points = chosen.clone().count().max(1);
     let mut means = Vec::new();
     let mut centred = |(channel, gain): (usize, &f32)| {
-        let mean = sample.points().map(|point| f64::from(point.mean(channel))).sum::<f64>();
+        let mean = chosen.clone().map(|point| f64::from(point.mean(channel))).sum::<f64>();
         let mean = (mean / points as f64) as f32;
         means.push(mean);
         [[0, 3], [1, 2]].map(|[a, b]| {
-            let blocks = sample.points().map(|point| point.block(channel));
+            let blocks = chosen.clone().map(|point| point.block(channel));
             blocks.map(|block| gain * (0.5 * (block[a] + block[b]) - mean)).collect::<Vec<_>>()
         })
     };

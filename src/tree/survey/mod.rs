@@ -55,7 +55,7 @@ impl<'a> Picture<'a> {
         Ok(picture)
     }
 
-    /// Whether shades are made of black and white pixels.
+    /// Whether shades are made of pixels of a few colours.
     pub fn is_dithered(&self) -> bool {
         self.tone.is_dithered
     }

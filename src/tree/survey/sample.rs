@@ -10,6 +10,8 @@ const ROWS: usize = 32;
 const ROWS_OF_BANDS: usize = 96;
 /// About how many points a row gives.
 const POINTS: usize = 96;
+/// The most that a quantile is taken from.
+const QUANTILE_POINTS: usize = 800;
 
 pub(in crate::tree) struct Sample {
     /// Each with the row below it.
@@ -127,7 +129,8 @@ impl Sample {
         let (mut parts, mut squares) = ([[0.0_f32; 4]; 9], 0.0);
         for (&(row, x), point) in self.points.iter().zip(self.points()) {
             let [a, b, c, _] = point.block(self.channels / 2);
-            let part = 3 * (3 * self.lines[row] as u64 / lines as u64) as usize + 3 * x / self.rows[row][0].valid.len();
+            let part = 3 * (3 * self.lines[row] as u64 / lines as u64) as usize
+                + 3 * x / self.rows[row][0].valid.len();
             let own = [1.0, a, (a - b).abs(), (a - c).abs()];
             parts[part].iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
             squares += a * a;
@@ -140,7 +143,8 @@ impl Sample {
         let (level, detail) = (mean(&|part| part[1]), mean(&|part| part[2] + part[3]));
         let square = |value: f32| value * value;
         Unevenness {
-            level: mean(&|part| square(part[1] - level)) / ((squares / count - level * level).abs() + 1.0),
+            level: mean(&|part| square(part[1] - level))
+                / ((squares / count - level * level).abs() + 1.0),
             detail: mean(&|part| square(part[2] + part[3] - detail)).sqrt() / (detail + 0.1),
             slant: mean(&|part| (part[2] - part[3]).abs()) / (detail + 0.1),
         }
@@ -148,7 +152,8 @@ impl Sample {
 
     /// The value that this `share` of the points' values are under, or 0 if there are none.
     pub fn quantile(&self, share: f64, value: impl Fn(Point<'_>) -> f32) -> f32 {
-        let mut values: Vec<f32> = self.points().map(value).collect();
+        let mut values: Vec<f32> =
+            self.points().step_by(self.points.len() / QUANTILE_POINTS + 1).map(value).collect();
         match values.len() {
             0 => 0.0,
             count => {

@@ -15,8 +15,10 @@ pub(in crate::tree) const WHITE: f32 = 240.0;
 const HEADROOM: f64 = 128.0;
 /// Noise is not raised above this many levels, so that a flat frame stays flat.
 const MAX_NOISE: f64 = 255.0 / NOISE_SPAN;
-/// Noise of more than this share of the values' span is a dither's.
-const DITHER_NOISE: f64 = 1.0 / 3.0;
+/// Noise of more than the first share of the values' span is a dither's. So is that of more than the
+/// second, if diagonal neighbours are more alike than white noise would make them, by this factor.
+const DITHER_NOISE: [f64; 2] = [1.0 / 3.0, 1.0 / 16.0];
+const DITHER_PATTERN: f64 = 1.12;
 /// Up to this many empty gaps between values, as padding makes, are narrowed: to the width of all the
 /// rest, or these multiples of the noise and of the smallest step if they are more.
 const GAPS: usize = 3;
@@ -117,8 +119,14 @@ impl Tone {
     }
 }
 
-fn is_dithered(Distribution { ends: [low, high], noise, .. }: &Distribution) -> bool {
-    *noise > DITHER_NOISE * (high - low)
+fn is_dithered(Distribution { ends: [low, high], noise, blocks }: &Distribution) -> bool {
+    let sum = |order: [usize; 4]| {
+        blocks.iter().map(|block| mixed_difference(&order.map(|at| block[at]))).sum::<f64>()
+    };
+    let is_patterned =
+        || 2.0 * sum([0, 1, 2, 3]) > DITHER_PATTERN * (sum([0, 1, 3, 2]) + sum([0, 3, 2, 1]));
+    let [dense, sparse] = DITHER_NOISE.map(|share| *noise > share * (high - low));
+    dense || (sparse && is_patterned())
 }
 
 /// The level below all ramps, and the ramps in rising order. With no blocks there is one.

@@ -1,0 +1,218 @@
+//! The default, with no option, on pictures that a person reads at a glance.
+
+mod common;
+
+use common::scene;
+use modeseg::ndarray::{Array2, Array3, Axis, s};
+use modeseg::{Channels, Classes, Raster, Sample, Segmentation, Subject, metrics};
+
+fn segment<A: Sample>(pixels: &Array2<A>) -> Segmentation {
+    modeseg::segment(&Raster::grey(pixels).unwrap()).unwrap()
+}
+
+fn assert_matches(found: &Segmentation, truth: &Array2<u32>, what: &str) {
+    let count = Classes::from_labels(truth, None).unwrap().connected().count();
+    let ari = metrics::score(&found.labels(), [&(truth + 1)]).unwrap().ari();
+    let subject = found.subject();
+    assert!(
+        found.count() == count && ari > 0.9,
+        "{what}: {} regions as {subject:?}, ARI {ari}",
+        found.count()
+    );
+}
+
+/// Seeded numbers from 0 to 1.
+fn uniform() -> impl FnMut() -> f64 {
+    let mut gaussian = scene::gaussian(7);
+    move || (-0.5 * (gaussian().powi(2) + gaussian().powi(2))).exp()
+}
+
+/// Four fields, from 0 to 3.
+fn fields() -> Array2<u32> {
+    Array2::from_shape_fn((150, 180), |(y, x)| 2 * u32::from(y > 70) + u32::from(x > 95))
+}
+
+/// Balls of radius 4, one in each whole box of a lattice, at 8 times the noise. Also their number.
+fn crowd(shape: [usize; 3], period: usize, sign: f64) -> (Array3<u8>, usize) {
+    let (mut gaussian, boxes) = (scene::gaussian(1), shape.map(|side| (side / period).max(1)));
+    let pixels = Array3::from_shape_fn(shape, |(z, y, x)| {
+        let cell = [z, y, x].map(|at| at / period);
+        let hash = 7 * cell[0] + 13 * cell[1] * cell[1] + 29 * cell[2] * (cell[1] + 1);
+        let offset = |axis: usize| {
+            ([z, y, x][axis] % period).abs_diff(5 + hash * (axis + 2) % (period - 10))
+        };
+        let square: usize = (usize::from(shape[0] == 1)..3).map(|axis| offset(axis).pow(2)).sum();
+        let is_ball = square <= 16 && (0..3).all(|axis| cell[axis] < boxes[axis]);
+        (128.0 + sign * (80.0 * f64::from(is_ball) - 60.0) + 10.0 * gaussian()) as u8
+    });
+    (pixels, boxes.iter().product())
+}
+
+#[test]
+fn every_disc_of_a_crowd_is_a_region() {
+    for (side, period, sign) in [(260, 13, 1.0), (260, 13, -1.0), (400, 50, -1.0), (1500, 214, 1.0)]
+    {
+        let (pixels, count) = crowd([1, side, side], period, sign);
+        let found = segment(&pixels.remove_axis(Axis(0)));
+        assert_eq!(
+            (found.count(), found.subject()),
+            (count + 1, Some(Subject::Blobs)),
+            "period {period}"
+        );
+        assert!((5.0..12.0).contains(&found.size().unwrap()));
+    }
+}
+
+#[test]
+fn one_more_row_or_slice_changes_little() {
+    for extra in 0..4 {
+        for [height, width] in [[238, 318], [478, 638], [510, 510]] {
+            let (pixels, count) = crowd([1, height + extra, width + extra], 101, 1.0);
+            assert_eq!(
+                segment(&pixels.remove_axis(Axis(0))).count(),
+                count + 1,
+                "{height} + {extra} rows"
+            );
+        }
+        let (voxels, count) = crowd([62 + extra, 90, 90], 30, 1.0);
+        let mask = Array3::from_shape_fn(voxels.dim(), |(_, _, x)| x < 60);
+        let found =
+            modeseg::segment(&Raster::grey_volume(&voxels).unwrap().with_mask(&mask).unwrap());
+        assert_eq!(found.unwrap().count(), count / 3 * 2 + 1, "62 + {extra} slices");
+    }
+}
+
+#[test]
+fn the_glyphs_of_a_page_are_regions() {
+    // Three letters, each drawn on a grid of 3x5 squares whose side is 2.3 pixels.
+    const LETTERS: [&[u8; 15]; 3] = [b"####..##.#..###", b"#.##.#####.##.#", b"###.#..#..#..#."];
+    let glyph = |y: f64, x: f64| {
+        let (row, column) = ((y / 2.3) as usize, (x / 2.3) as usize);
+        let is_text =
+            (4..84).contains(&row) && (5..125).contains(&column) && row % 8 < 5 && column % 5 < 3;
+        let is_ink = is_text
+            && row > 7
+            && LETTERS[(row / 8 + column / 5) % 3][row % 8 * 3 + column % 5] == b'#';
+        if is_ink { (row / 8 * 100 + column / 5) as u32 } else { 0 }
+    };
+    let truth = Array2::from_shape_fn((220, 300), |(y, x)| glyph(y as f64 + 0.5, x as f64 + 0.5));
+    for (blur, noise, shading) in [(1.0, 0.0, 0.0), (2.0, 5.0, 0.2)] {
+        let mut gaussian = scene::gaussian(1);
+        let page = Array2::from_shape_fn(truth.dim(), |(y, x)| {
+            let near = |at: usize, step: usize| at as f64 + 0.5 + blur * (step as f64 - 2.0) / 5.0;
+            let ink =
+                (0..25).filter(|step| glyph(near(y, step / 5), near(x, step % 5)) != 0).count();
+            (235.0 - 8.0 * ink as f64 - shading * x as f64 + noise * gaussian()) as u8
+        });
+        let found = segment(&page);
+        let objects = found.labels().mapv(|label| label - 1);
+        let ap = metrics::score_objects(&objects, &truth).unwrap().ap50();
+        assert!(ap > 0.9, "AP50 {ap} as {:?}, noise {noise}", found.subject());
+    }
+}
+
+#[test]
+fn gain_offset_and_type_do_not_matter() {
+    let (labels, mut random) = (fields(), uniform());
+    let photons = labels.mapv(|field| {
+        let (mut product, limit) = (1.0, f64::exp(if field == 1 { -9.0 } else { -3.0 }));
+        (0..)
+            .take_while(|_| {
+                product *= random();
+                product > limit
+            })
+            .count() as u32
+    });
+    for (counts, truth) in
+        [(&labels, labels.clone()), (&photons, labels.mapv(|field| u32::from(field == 1)))]
+    {
+        let bytes = segment(&counts.mapv(|count| count as u8));
+        assert_matches(&bytes, &truth, "bytes");
+        assert_eq!(segment(&counts.mapv(|count| count as i32)).labels(), bytes.labels());
+        assert_eq!(segment(&counts.mapv(|count| count as f32)).labels(), bytes.labels());
+        assert_matches(
+            &segment(&counts.mapv(|count| 7 * count as u16 + 30_000)),
+            &truth,
+            "an offset",
+        );
+        assert_matches(&segment(&counts.mapv(|count| 1e-20 * f64::from(count))), &truth, "a gain");
+    }
+}
+
+#[test]
+fn outliers_and_padding_hide_nothing() {
+    let (truth, mut gaussian, mut random) = (fields(), scene::gaussian(1), uniform());
+    assert_matches(
+        &segment(&truth.mapv(|field| [0_u16, 1, 2, 60_000][field as usize])),
+        &truth,
+        "labels",
+    );
+    for padding in [-3024.0, f32::MIN] {
+        let scan = truth.mapv(|field| match field {
+            0 => padding,
+            _ => [0.0, -1000.0, 30.0, 90.0][field as usize] + 8.0 * gaussian() as f32,
+        });
+        assert_matches(&segment(&scan), &truth, "a padded scan");
+    }
+    let radar = truth.mapv(|field| {
+        let speckle: f64 = (0..4).map(|_| -random().ln()).sum();
+        speckle * 3.0_f64.powi(field as i32) * if random() < 0.004 { 500.0 } else { 1.0 }
+    });
+    assert_matches(&segment(&radar), &truth, "radar");
+
+    for place in [[0, 0], [75, 3], [149, 179]] {
+        let mut frame = Array2::<f32>::zeros((150, 180));
+        frame.slice_mut(s![40..44, 60..64]).fill(0.3);
+        frame[place] = 1e9;
+        let found = segment(&frame);
+        let square = found.mask(found.labels()[[41, 61]]).unwrap();
+        assert_eq!(square.iter().filter(|&&is_in| is_in).count(), 16, "a hot pixel at {place:?}");
+    }
+}
+
+#[test]
+fn specks_and_dither_shatter_nothing() {
+    let (truth, mut random) = (fields(), uniform());
+    let clean = truth.mapv(|field| 40 + 60 * field as u8);
+    for share in [0.005, 0.05] {
+        let specked = clean
+            .mapv(|level| if random() < share { 255 * u8::from(random() < 0.5) } else { level });
+        assert_matches(&segment(&specked), &truth, "salt and pepper");
+    }
+    const BAYER: [u8; 16] = [0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5];
+    let dithered = Array2::from_shape_fn(clean.dim(), |(y, x)| {
+        u8::from(clean[[y, x]] > 16 * BAYER[y % 4 * 4 + x % 4] + 8)
+    });
+    assert_matches(&segment(&dithered), &truth, "a dither");
+}
+
+#[test]
+fn enlarging_without_smoothing_keeps_the_regions() {
+    let (pixels, truth) = (scene::pixels(10.0, 1), scene::truth());
+    for times in [2, 3, 5] {
+        let source = |(y, x): (usize, usize)| [y / times, x / times];
+        let shape = (192 * times, 192 * times);
+        let found = segment(&Array2::from_shape_fn(shape, |at| pixels[source(at)]));
+        assert_matches(
+            &found,
+            &Array2::from_shape_fn(shape, |at| truth[source(at)]),
+            &format!("{times} times"),
+        );
+    }
+}
+
+#[test]
+fn shapes_that_only_alpha_shows_are_regions() {
+    let truth = fields().mapv(|field| u32::from(field == 2));
+    for color in [0, 255] {
+        let pixels = Array3::from_shape_fn((150, 180, 4), |(y, x, sample)| match sample {
+            3 => [20_u8, 255][truth[[y, x]] as usize],
+            _ => color,
+        });
+        assert_matches(
+            &modeseg::segment(&Raster::image(&pixels, Channels::Rgba).unwrap()).unwrap(),
+            &truth,
+            "alpha",
+        );
+    }
+}
