@@ -2,15 +2,15 @@
 //!
 //! Usage: `scene_to_geojson SCENE.tif`, which writes parcels.geojson and parcels.csv.
 
-use modeseg::SupTree;
+use modeseg::{Segmenter, SupTree};
 use modeseg::io::{self, Output};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let scene = io::open(std::env::args_os().nth(1).ok_or("usage: scene_to_geojson SCENE.tif")?)?;
     let raster = scene.raster();
 
-    // The default cut finds a photograph's few objects. Land cover wants a finer one.
-    let parcels = SupTree::new().min_size(20).hierarchy(&raster)?.cut(0.3)?;
+    // The default finds a scene's few large things. Land cover wants parcels of a size.
+    let parcels = SupTree::new().size(30.0).min_size(20).segment(&raster)?;
 
     let output = |path| Output::new(path).georeference(scene.georeference());
     output("parcels.geojson").write_outlines(&parcels.outlines()?)?;

@@ -9,7 +9,7 @@ use crate::error::Error;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Subject {
-    /// Chosen from the picture: `Graphics` if it is drawn in flat colours, and otherwise `Photo`.
+    /// One of the others, chosen from the picture. The result [reports](crate::Summary::subject) it.
     #[default]
     Auto,
     /// Scenes, aerial views and anything else. Regions are things and surfaces, and a texture is one.
@@ -19,7 +19,8 @@ pub enum Subject {
     Blobs,
     /// Packed cells with walls, as in electron microscopy. Regions are the cells.
     Membranes,
-    /// Flat colours: logos, charts and masks. Regions are the shapes.
+    /// Flat colours, even if scanned or compressed: pages, logos, charts and masks. Regions are the
+    /// shapes and glyphs.
     Graphics,
 }
 

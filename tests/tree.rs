@@ -4,7 +4,7 @@ mod common;
 
 use common::scene;
 use modeseg::ndarray::{Array2, Array3, s};
-use modeseg::{Classes, Mma, Raster, Segmentation, Segmenter, SupTree, metrics};
+use modeseg::{Classes, Mma, Raster, Segmentation, Segmenter, Subject, SupTree, metrics};
 
 fn segment(pixels: &Array2<u8>) -> Segmentation {
     modeseg::segment(&Raster::grey(pixels).unwrap()).unwrap()
@@ -111,7 +111,8 @@ fn a_region_may_have_very_many_neighbours() {
             (1200, 1200),
             |(y, x)| if y % 4 == 1 && x % 4 == 1 { 255_u8 } else { 0 },
         );
-    let tree = SupTree::new().hierarchy(&Raster::grey(&dots).unwrap()).unwrap();
+    let tree =
+        SupTree::new().subject(Subject::Graphics).hierarchy(&Raster::grey(&dots).unwrap()).unwrap();
     assert_eq!(tree.counts(), 1..=90_001);
 }
 

@@ -69,6 +69,7 @@ def tree(rust: Rust) -> None:
     for size, images in photographs().items():
         row("`SupTree`", size, "OpenCV `GraphSegmentation`", one, graph, images)
         row("`SupTree`", size, "OpenCV `hfs`", one, hfs, images)
+        row("`SupTree`", size, "itself with the subject given", one, rust.timer("photo"), images)
         row("`SupTree` on two threads", size, "itself on one", two, one, images)
 
 
@@ -156,14 +157,15 @@ SUITES = {
     suite.__name__: suite
     for suite in [mma, sup, tree, subjects, scaling, points, files, regions, large, operations, inputs]
 }
+WITH_AVX2 = {"tree", "subjects", "scaling"}
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    rust = Rust()
+    best, avx2 = Rust(), Rust(build="target/avx2")
     print("| Work | Input | Peer | modeseg, ms | Peer, ms | Ratio |\n|---|---|---|--:|--:|--:|")
     for name in sys.argv[1:] or SUITES:
-        SUITES[name](rust)
+        SUITES[name](avx2 if name in WITH_AVX2 else best)
 
 
 if __name__ == "__main__":

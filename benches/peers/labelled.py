@@ -1,11 +1,13 @@
 """The labelled sets, and the modeseg command run on their pictures."""
 
+import json
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -46,13 +48,17 @@ def examples(name: str, split: str = "val") -> list[Example]:
 @dataclass
 class Modeseg:
     program: Path
+    reports: list[dict[str, Any]] = field(default_factory=list)
+    """What `--json` said of each picture that was last segmented."""
 
-    def run(self, *arguments: str | Path) -> None:
-        subprocess.run([self.program, *arguments], check=True, stdout=subprocess.DEVNULL)
+    def run(self, *arguments: str | Path) -> str:
+        return subprocess.check_output([self.program, *arguments], text=True)
 
     def segment(self, paths: Sequence[Path], *options: str | Path) -> list[Array]:
         with tempfile.TemporaryDirectory() as folder:
-            self.run("segment", *paths, "--labels", Path(folder, "{}.npy"), "--force", *options)
+            labels = Path(folder, "{}.npy")
+            lines = self.run("segment", *paths, "--labels", labels, "--json", *options)
+            self.reports = [json.loads(line) for line in lines.splitlines()]
             return [np.load(Path(folder, f"{path.stem}.npy")) for path in paths]
 
     def segment_arrays(self, images: Sequence[Array], *options: str | Path) -> list[Array]:

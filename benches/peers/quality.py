@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import default
 import numpy as np
 import recipes
 import scores
@@ -81,7 +82,7 @@ SCORED = {
     "membranes": membranes,
     "spectral": spectral,
 }
-SETS = [*SCORED, "aerial"]
+SETS = [*SCORED, "aerial", "default"]
 
 
 def main() -> None:
@@ -95,6 +96,9 @@ def main() -> None:
         print()
     if "aerial" in names:
         sizes.table(modeseg, examples("aerial"))
+    if "default" in names:
+        default.sets(modeseg)
+        default.stability(modeseg)
 
 
 if __name__ == "__main__":

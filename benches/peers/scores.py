@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 from skimage import metrics
+from sklearn.metrics import adjusted_rand_score
 from timing import Array
 
 
@@ -19,6 +20,18 @@ def average_precision(labels: Array, truth: Array, threshold: float) -> float:
     matched = np.count_nonzero(shared > threshold * (ours[:, None] + theirs - shared))
     either = np.count_nonzero(ours) + np.count_nonzero(theirs) - matched
     return float(matched / either) if either else 1.0
+
+
+def recall(labels: Array, truth: Array) -> float:
+    """The share of the truth's objects that some region matches, at an IoU above 0.5."""
+    table = overlaps(labels, truth)
+    ours, theirs, shared = table.sum(axis=1), table.sum(axis=0)[1:], table[:, 1:]
+    matched = np.count_nonzero(3 * shared > ours[:, None] + theirs)
+    return float(matched / np.count_nonzero(theirs))
+
+
+def ari(labels: Array, others: Array) -> float:
+    return float(adjusted_rand_score(labels.ravel(), others.ravel()))
 
 
 def rand_f(labels: Array, truth: Array) -> float:

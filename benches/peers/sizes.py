@@ -6,7 +6,6 @@ import numpy as np
 import recipes
 import scores
 from labelled import Example, Modeseg
-from sklearn.metrics import adjusted_rand_score
 from timing import Array
 
 SIZES = [12, 20, 35, 60]
@@ -62,7 +61,7 @@ def row(modeseg: Modeseg, examples: Sequence[Example], size: int) -> list[str]:
     mosaics = modeseg.segment_arrays([mosaic(images, at) for at in range(len(images))], *options)
     crops = modeseg.segment_arrays([image[CROP] for image in images], *options)
     agreement = [
-        adjusted_rand_score(whole[CROP][INNER].ravel(), crop[INNER].ravel())
+        scores.ari(whole[CROP][INNER], crop[INNER])
         for whole, crop in zip(alone, crops, strict=True)
     ]
     counts = [len(scores.areas(labels)) for labels in alone]

@@ -156,6 +156,10 @@ impl Labelled {
         }
     }
 
+    pub fn thumbnail(&self, random: &mut Random) -> Self {
+        self.zoomed(random.log_uniform(0.08, 0.45))
+    }
+
     pub fn transposed(&self) -> Self {
         let pixels =
             self.pixels.view().permuted_axes([0, 2, 1, 3]).as_standard_layout().into_owned();

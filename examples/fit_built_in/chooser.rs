@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use modeseg::Subject::{self, Blobs, Graphics, Membranes, Photo};
+use modeseg::ndarray::Axis;
 use modeseg::{Channels, ChooserFit, Raster};
 
 use crate::Result;
@@ -48,7 +49,7 @@ fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
         3 => picture.zoomed(random.log_uniform(0.1, 0.5)).enlarged(random.log_uniform(2.0, 10.0)),
         4 => picture.cropped(random, 0.5).enlarged(random.uniform(1.5, 4.0)),
         5 | 6 => picture.zoomed(random.uniform(0.3, 1.0)).in_oval(random),
-        7 => picture.zoomed(random.log_uniform(0.07, 0.4)),
+        7 => picture.thumbnail(random),
         8 => picture.compressed(random),
         9 => picture.inverted(),
         10 => picture.cropped(random, 0.2),
@@ -77,6 +78,12 @@ fn scene(picture: Labelled, random: &mut Random) -> Labelled {
         2 => picture.zoomed(random.uniform(1.3, 2.4)).noisy(random, 2.0),
         _ => picture,
     }
+}
+
+fn scan(picture: Labelled, random: &mut Random) -> Labelled {
+    let mask =
+        random.chance(0.35).then(|| picture.pixels.index_axis(Axis(3), 0).mapv(|level| level > 15));
+    Labelled { mask, ..picture }
 }
 
 fn drawing(picture: Labelled, random: &mut Random) -> Labelled {
@@ -122,18 +129,20 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Photo], Source::Real(&photos), photograph, 36),
         (&[Photo], Source::Generated(scenes::photo, 1500), scene, 1),
         (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
+        (&[Photo], Source::Generated(scenes::organ, 300), scan, 1),
         (&[Photo], Source::Generated(scenes::blank, 100), reframed, 1),
         (&[Blobs], Source::Real(&nuclei), micrograph, 6),
         (&[Blobs], Source::Real(&stained), micrograph, 12),
         (&[Blobs], Source::Real(&tissue), histology, 90),
         (&[Blobs], Source::Generated(scenes::blobs, 2000), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
-        (&[Blobs], Source::Generated(scenes::discs, 500), micrograph, 1),
+        (&[Blobs], Source::Generated(scenes::discs, 700), micrograph, 1),
         (&[Blobs, Photo], Source::Generated(scenes::spots, 200), |spots, _| spots, 1),
         (&[Membranes], Source::Real(&membranes), quarter, 35),
         (&[Membranes], Source::Generated(scenes::membranes, 400), reframed, 1),
         (&[Membranes], Source::Generated(scenes::membrane_volume, 40), |volume, _| volume, 1),
-        (&[Graphics], Source::Generated(scenes::graphics, 1500), drawing, 1),
+        (&[Graphics], Source::Generated(scenes::label_volume, 200), |volume, _| volume, 1),
+        (&[Graphics], Source::Generated(scenes::graphics, 2500), drawing, 1),
         (&[Graphics], Source::Generated(scenes::ruled, 100), drawing, 1),
         (&[Graphics], Source::Generated(text, 1500), print, 1),
         (&[Graphics], Source::Generated(logo, 1000), print, 1),

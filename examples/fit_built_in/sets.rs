@@ -45,11 +45,13 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
         }
         Subject::Graphics => {
             all.extend(generated(scenes::graphics, 1000).chain(generated(scenes::ruled, 100)));
+            all.extend(generated(scenes::label_volume, 60));
             all.extend(generated(scenes::page, 400).map(|page| page.damaged(random)));
         }
         _ => {
             for (index, picture) in real("bsds")?.into_iter().enumerate() {
                 all.extend((index % 3 == 0).then(|| picture.grey()));
+                all.extend((index % 2 == 1).then(|| picture.thumbnail(random)));
                 all.extend((index % 12 == 1).then(|| picture.grey().dithered(random)));
                 all.extend((index % 12 == 2).then(|| picture.dithered(random)));
                 all.extend(

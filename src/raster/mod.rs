@@ -283,7 +283,7 @@ impl<'a> Raster<'a> {
     /// - 8-bit data keeps its scale, whether it is stored as `u8`, as `u16` multiples of 257, as
     ///   floats k / 255, or as whole numbers k in floats or 32-bit integers.
     /// - Otherwise the range runs from the 0.1 to the 99.9 percentile, but leaves out at most a quarter of
-    ///   the values that differ from a flat ground. It is widened both ways to 25 times the noise.
+    ///   the values that differ from a flat ground. It is widened to 25 times the noise.
     /// - Colour channels share a range. Each band has its own.
     pub fn ranges(&self) -> &[ValueRange] {
         Exec::run_to_end(|exec| self.find_ranges(exec))

@@ -43,6 +43,10 @@ impl<'a> Glance<'a> {
             );
         }
         sink.plain("median", quantiles[3]);
+        let runs = || levels.chunk_by(|a, b| b - a < 0.01).map(|run| run.len() as f32);
+        let likeness = runs().map(|run| run * run).sum::<f32>() / (levels.len().pow(2) + 1) as f32;
+        sink.log("distinct levels", runs().count().clamp(1, 64) as f32);
+        sink.root("share of equal levels", likeness);
         let Unevenness { level, detail, slant } = sample.unevenness();
         sink.log("uneven level", level + 0.02);
         sink.log("uneven detail", detail + 0.02);

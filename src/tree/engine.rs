@@ -16,6 +16,7 @@ use crate::regions::{self, Agglomerator, Criterion, Edge, Graph, Node, Pair, Par
 pub(super) const TOLERANCE: f32 = 0.5;
 /// With fewer pixels than this for each wanted leaf, cells are pixels.
 const PIXELS_PER_LEAF: f64 = 80.0;
+const KEPT_BYTES: usize = 12 << 20;
 
 /// The cues, leaves and features of a subject, set up for one picture.
 pub(super) trait Describer: Sync {
@@ -119,6 +120,9 @@ impl<'a> Plan<'a> {
         exec: Exec<'_>,
         merge: impl Fn(&mut MergerOf<D>, Exec<'_>) -> Result<()> + Sync + Send,
     ) -> Result<(Runs, MergerOf<D>)> {
+        // Once glibc has freed a block this large, it keeps the planes' pages for the next picture.
+        // Mapping them afresh takes a fifth of a small photograph's time.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
         let blocks = self.blocks(D::HALO);
         let share = 1.0 / blocks.len() as f64;
         let parts = exec.map(blocks, |block| {

@@ -202,10 +202,6 @@ impl Describer for Graphics {
         let thickness = |node: &Node<Region>| at_most(node.size / (node.perimeter + node.rim), 4.0);
         let own_step = edge.sums.0 / edge.length;
         sink.log("size", pair.mass());
-        sink.plain(
-            "sliver",
-            at_most(10.0 * self.steps.anti_aliasing(), 1.0) * at_most(1.5 / smaller.size, 1.0),
-        );
         sink.log("larger thickness", thickness(larger));
         sink.log("smaller thickness", thickness(smaller));
         sink.log("step", own_step + 0.5);
@@ -221,6 +217,13 @@ impl Describer for Graphics {
                 (2.0 * node.region.lightness - darkest - lightest) / (lightest - darkest + 8.0);
             side.clamp(-1.5, 1.5)
         };
+        let is_tiny = at_most(1.5 / smaller.size, 1.0);
+        let is_fringe = (1.6 - thickness(smaller)).clamp(0.0, 1.0)
+            * (1.2 - 2.0 * side(smaller).abs()).clamp(0.0, 1.0);
+        sink.plain(
+            "sliver",
+            at_most(10.0 * self.steps.anti_aliasing(), 1.0) * is_tiny.max(is_fringe),
+        );
         sink.log("contrast", lightest - darkest + 2.0);
         sink.plain("smaller side", side(smaller).abs());
         sink.plain("larger side", side(larger).abs());

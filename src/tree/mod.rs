@@ -40,7 +40,8 @@ use crate::subject::Subject;
 /// The default method: finds the things in a picture.
 ///
 /// A watershed cuts the picture into small leaves, and these merge in the order of a cost that was
-/// fitted to labelled pictures of its [`Subject`]. Time is linear in the pixels.
+/// fitted to labelled pictures of its [`Subject`]. A gain, an offset or another sample type leaves the
+/// regions alone. Time is linear in the pixels.
 ///
 /// ```
 /// use modeseg::{Raster, Segmenter, Subject, SupTree, ndarray::Array2};

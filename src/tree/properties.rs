@@ -189,7 +189,7 @@ fn with_picture(
 
 #[test]
 fn rounds_in_blocks_equal_one_merge_at_a_time() {
-    for shape in [(1, 1000, 108), (620, 14, 20)] {
+    for shape in [(1, 1000, 108), (700, 14, 20)] {
         with_picture(shape, 40.0, |picture, _| {
             let photo = Photo::new(picture, Some(100.0));
             for limit in [3.0, 4.0] {

@@ -95,6 +95,7 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         "sup-step" => time(|| Sup::new().steps(1).moved_points(&raster)),
         "sup" => time(|| Sup::new().segment(&raster)),
         "tree" => time(|| modeseg::segment(&raster)),
+        "photo" => time(|| SupTree::new().subject(Subject::Photo).segment(&raster)),
         "objects" => time(|| SupTree::new().objects(true).segment(&raster)),
         "membranes" => time(|| SupTree::new().subject(Subject::Membranes).segment(&raster)),
         "size" => time(|| SupTree::new().size(number).segment(&raster)),

@@ -12,7 +12,11 @@ const MOST_COLOURS: usize = 12;
 pub fn graphics(seed: u64) -> Scene {
     let random = &mut Random::for_kind("graphics", seed);
     let channels = if random.chance(0.55) { 3 } else { 1 };
-    if random.chance(0.2) { tiny(random, channels) } else { drawing(random, channels, Style::Any) }
+    match random.integer(0, 19) {
+        0..5 => tiny(random, channels),
+        5 => checkered(random, channels),
+        _ => drawing(random, channels, Style::Any),
+    }
 }
 
 /// A drawing that is bold enough to be read after a scan or compression. Half are text alone.
@@ -91,20 +95,45 @@ fn drawing(random: &mut Random, channels: usize, style: Style) -> Scene {
 
 /// Random levels in runs, as in a first trial or a unit test.
 fn tiny(random: &mut Random, channels: usize) -> Scene {
-    let mut grid = Grid::image(random, 1, 12);
+    let longest = random.integer(4, 12);
+    let mut grid = Grid::image(random, 1, longest);
+    grid.shape[0] = if random.chance(0.15) { random.integer(2, 6) } else { 1 };
     if grid.shape == [1; 3] {
         grid.shape[2] = 2;
     }
     let (step, most) = (random.log_uniform(8.0, 200.0).round(), random.integer(2, 5));
     let colours = palette(random, channels, step, most);
-    let (rows, columns) = (
-        random.integer(1, grid.shape[1].div_ceil(2)),
-        random.integer(1, grid.shape[2].div_ceil(2)),
-    );
+    let (rows, columns) =
+        (random.integer(1, grid.shape[1]), random.integer(1, grid.shape[2].div_ceil(2)));
     let blocks =
         Labels::from_shape_simple_fn(grid.shape, || random.integer(0, colours.len() - 1) as u32);
-    let paint = Labels::from_shape_fn(grid.shape, |(_, y, x)| blocks[[0, y / rows, x / columns]]);
+    let paint =
+        Labels::from_shape_fn(grid.shape, |(z, y, x)| blocks[[z / 2, y / rows, x / columns]]);
     grid.scene(&paint, false, channels, |index, channel| colours[paint[index] as usize][channel])
+}
+
+/// Squares or stripes that take a few colours in turn.
+fn checkered(random: &mut Random, channels: usize) -> Scene {
+    let (grid, side, most) = (
+        Grid::image(random, 16, 200),
+        random.log_uniform(3.0, 24.0) as usize,
+        random.integer(2, 4),
+    );
+    let (colours, down) = (palette(random, channels, 50.0, most), random.integer(0, 2).min(1));
+    let paint = Labels::from_shape_fn(grid.shape, |(_, y, x)| {
+        ((x / side + down * (y / side)) % colours.len()) as u32
+    });
+    grid.scene(&paint, false, channels, |index, channel| colours[paint[index] as usize][channel])
+}
+
+/// A volume of labels.
+pub fn label_volume(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("label volume", seed);
+    let (grid, most) = (Grid::volume(random, 16, 56, 2.0), random.integer(2, 8));
+    let (colours, count) = (palette(random, 1, 25.0, most), random.integer(1, 12));
+    let mut canvas = Canvas::new(grid, colours.len());
+    canvas.shapes(random, count, 2.0);
+    grid.scene(&canvas.paint, true, 1, |index, _| colours[canvas.paint[index] as usize][0])
 }
 
 /// Draws a picture, and tells whether its first colour is a background.

@@ -10,9 +10,9 @@ mod plain;
 use modeseg::ndarray::{Array3, Array4};
 
 pub use blobs::{blob_volume, blobs};
-pub use graphics::{graphics, page};
+pub use graphics::{graphics, label_volume, page};
 pub use membranes::{membrane_volume, membranes};
-pub use photo::{photo, photo_volume, spots};
+pub use photo::{organ, photo, photo_volume, spots};
 pub use plain::{blank, discs, distant_spots, ruled};
 
 /// A picture and its true regions.

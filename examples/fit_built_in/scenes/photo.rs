@@ -21,6 +21,43 @@ pub fn photo_volume(seed: u64) -> Scene {
     if random.chance(0.7) { shapes(random, grid, 1, false) } else { one_region(random, grid, 1) }
 }
 
+/// An organ of three folded tissues in a dark field, as a scanner sees it.
+pub fn organ(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("organ", seed);
+    let grid = if random.chance(0.7) {
+        Grid::volume(random, 32, 110, 2.0)
+    } else {
+        Grid::image(random, 60, 300)
+    };
+    let (fold, radius) =
+        (grid.short_side() * random.uniform(0.05, 0.16), random.uniform(0.3, 0.55));
+    let (folds, extent, skull) =
+        (grid.clouds(random, fold), grid.extent(), random.sometimes(0.4, 0.5, 1.2));
+    let levels = [0.0, random.uniform(0.1, 0.4), random.uniform(0.5, 0.8), 1.0, skull];
+    let tissues = Labels::from_shape_fn(grid.shape, |index| {
+        let place = grid.position(index.into());
+        let depth = 1.0
+            - length(from_fn(|axis| {
+                if grid.shape[axis] > 1 { place[axis] / extent[axis] - 0.5 } else { 0.0 }
+            })) / radius;
+        match (depth, 2.0 * depth + 0.6 * folds[index]) {
+            (-0.15..-0.07, _) => 4,
+            (..0.0, _) => 0,
+            (_, ..-0.3) | (0.85.., _) => 1,
+            (_, ..0.7) => 2,
+            _ => 3,
+        }
+    });
+    let blur = random.uniform(0.4, 1.2);
+    let signal = grid.blur(tissues.mapv(|tissue| levels[tissue as usize]), [blur; 3]);
+    let (sigma, floor) = (random.log_uniform(1.0, 12.0), random.sometimes(0.5, 0.3, 1.0));
+    grid.scene(&tissues, true, 1, |index, _| {
+        (200.0 * signal[index]
+            + sigma * (3.0 * signal[index]).clamp(floor, 1.0) * random.gaussian())
+        .abs()
+    })
+}
+
 /// A few small spots, in an image or a volume.
 pub fn spots(seed: u64) -> Scene {
     let random = &mut Random::for_kind("spots", seed);

@@ -82,8 +82,11 @@ pub fn discs(seed: u64) -> Scene {
         (Field::zeros(grid.shape), Labels::zeros(grid.shape), vec![]);
     let (softness, gap) =
         (random.sometimes(0.5, 1.0, 1.0 + 0.3 * radius).max(1e-6), random.uniform(2.0, 5.0));
-    for _ in 0..2 * count as usize {
-        let centre = grid.place(random, radius + 1.0);
+    // Some lie on a lattice, as wells and printed spots do.
+    let pitch = random.sometimes(0.25, 2.0 * radius + 5.0, 5.0 * radius + 5.0).max(1e-3);
+    for _ in 0..3 * count as usize {
+        let mut centre = grid.place(random, radius + 1.0);
+        centre[1..].iter_mut().for_each(|at| *at = (*at / pitch).round() * pitch);
         if placed.len() < count as usize
             && placed.iter().all(|&old| length(minus(centre, old)) > 2.0 * radius + gap)
         {

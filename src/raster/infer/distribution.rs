@@ -85,12 +85,13 @@ impl Distribution {
         Ok(all_blocks.into_iter().enumerate().map(describe).collect())
     }
 
-    /// From end to end, and wider both ways if the noise asks for it.
+    /// From end to end, and wider if the noise asks for it: mostly upward, since a ground at level 128
+    /// would straddle the first of MMA's splits.
     pub(super) fn range(&self) -> ValueRange {
         let [low, high] = self.ends;
-        let margin = (0.5 * (NOISE_SPAN * self.noise - (high - low))).clamp(0.0, LARGEST);
+        let margin = (0.25 * (NOISE_SPAN * self.noise - (high - low))).clamp(0.0, LARGEST);
         // Constant data has no scale of its own.
-        ValueRange::new(low - margin, high + margin)
+        ValueRange::new(low - margin, high + 3.0 * margin)
             .or_else(|_| ValueRange::new(low, low + low.abs().max(1.0)))
             .unwrap_or(ValueRange::BYTE)
     }

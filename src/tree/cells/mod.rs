@@ -38,6 +38,8 @@ const MIN_CELL_SIDE: f64 = 0.5;
 /// Between these multiples of the usual size, a region's features fade out. The ground is then the same
 /// to a model in a frame of any size.
 const VAST: [f32; 2] = [6.0, 16.0];
+/// Regions of about this share of the usual size and less are specks, which should go first.
+const SPECK: f32 = 0.015;
 /// A cell is foreground from this prediction on. The doubtful ones are left to the merging.
 const FOREGROUND: f32 = 0.45;
 
@@ -154,6 +156,7 @@ impl Describer for Cells<'_> {
 
     const HALO: usize = 44;
     const USUAL_SIZE: f32 = 0.0;
+    const PRIOR: &'static [(&'static str, f32)] = &[("smallness", 4.0)];
 
     fn cell_side(&self) -> Option<f64> {
         Some(self.cell_side)
@@ -231,6 +234,7 @@ impl Describer for Cells<'_> {
 
         let [a, b] = [larger, smaller].map(|node| node.region.means[BRIGHTNESS]);
         let per_brightness = 1.0 / (a.abs() + b.abs() + 0.2);
+        sink.log("smallness", smaller.size / (smaller.size + SPECK * self.usual_size));
         sink.plain("brightness step", (a - b).abs() * per_brightness);
         sink.plain("brightness dip", (at_most(a, b) - along[BRIGHTNESS]) * per_brightness);
         sink.plain("share of outline", edge.length / (smaller.perimeter + smaller.rim));

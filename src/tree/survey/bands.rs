@@ -7,7 +7,7 @@ use crate::raster::{Line, Raster};
 
 /// The standard deviation, in levels, that a strong component is given. A weak one gets less, so that
 /// its noise stays under the second number.
-const SPREAD: f32 = 22.0;
+const SPREAD: f32 = 28.0;
 const MAX_NOISE: f32 = 6.0;
 /// Rounding leaves this much noise in the cleanest band.
 const MIN_NOISE: f32 = 0.3;

@@ -83,6 +83,7 @@ impl Steps {
     #[inline(always)]
     pub fn features(&self, name: &str, sink: &mut impl Sink<f32>) {
         sink.put([name, "steps"], Curve::Root, self.all as f32 / (self.places + 1) as f32);
+        sink.put([name, "enough steps"], Curve::Root, self.all.min(64) as f32 / 64.0);
         for (kind, count) in KINDS.into_iter().zip(self.kinds) {
             sink.put([name, kind], Curve::Root, count as f32 / (self.all as f32 + 16.0));
         }
