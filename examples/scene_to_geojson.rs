@@ -2,8 +2,8 @@
 //!
 //! Usage: `scene_to_geojson SCENE.tif`, which writes parcels.geojson and parcels.csv.
 
-use modeseg::{Segmenter, SupTree};
 use modeseg::io::{self, Output};
+use modeseg::{Segmenter, SupTree};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let scene = io::open(std::env::args_os().nth(1).ok_or("usage: scene_to_geojson SCENE.tif")?)?;

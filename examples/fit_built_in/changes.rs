@@ -194,6 +194,16 @@ impl Labelled {
         self.with_pixels(pixels).without_truths()
     }
 
+    /// In a larger frame that is left out.
+    pub fn in_canvas(&self, random: &mut Random) -> Self {
+        let factor = random
+            .uniform(1.2, (1100.0 / self.sides()[0].max(self.sides()[1]) as f64).clamp(1.3, 6.0));
+        let mut marker = self.with_pixels(self.pixels.mapv(|_| 1));
+        marker.pixels.slice_mut(s![0, 0, 0, ..]).fill(0);
+        let mask = marker.padded(factor).pixels.index_axis(Axis(3), 0).mapv(|mark| mark == 1);
+        Self { mask: Some(mask), ..self.padded(factor) }
+    }
+
     /// Black or left out beyond an ellipse, as in a scan or through an eyepiece.
     pub fn in_oval(&self, random: &mut Random) -> Self {
         let ((depth, height, width, _), radius) = (self.pixels.dim(), random.uniform(0.28, 0.52));

@@ -54,6 +54,7 @@ fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
         9 => picture.inverted(),
         10 => picture.cropped(random, 0.2),
         11 => picture.padded(random.uniform(1.1, 1.8)),
+        12 => picture.in_canvas(random),
         _ => reframed(picture, random),
     }
 }
@@ -68,6 +69,7 @@ fn micrograph(picture: Labelled, random: &mut Random) -> Labelled {
         3..6 => picture.restained(random),
         6 if is_flat => picture.compressed(random),
         7 if !is_flat => picture.in_oval(random),
+        7 => picture.in_canvas(random),
         _ => picture,
     }
 }
@@ -76,6 +78,7 @@ fn scene(picture: Labelled, random: &mut Random) -> Labelled {
     match random.integer(0, 11) {
         0 | 1 => picture.dithered(random),
         2 => picture.zoomed(random.uniform(1.3, 2.4)).noisy(random, 2.0),
+        3 | 4 => picture.in_canvas(random),
         _ => picture,
     }
 }
@@ -91,6 +94,7 @@ fn drawing(picture: Labelled, random: &mut Random) -> Labelled {
         0 => picture.tiled(random.integer(2, 4)),
         1 => picture.padded(random.log_uniform(1.2, 6.0)),
         2 => picture.inverted(),
+        3 if picture.sides()[0] > 20 && random.chance(0.3) => picture.in_canvas(random),
         _ => picture,
     }
 }
@@ -100,6 +104,7 @@ fn print(picture: Labelled, random: &mut Random) -> Labelled {
         0 | 1 => picture.tiled(random.integer(2, 3)),
         2 | 3 => picture.padded(random.log_uniform(1.2, 3.0)),
         4 => picture.zoomed(random.uniform(1.2, 2.0)),
+        5 | 6 => picture.tiled(2).zoomed(random.uniform(0.65, 0.95)),
         _ => picture,
     };
     match random.integer(0, 9) {
@@ -129,10 +134,12 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Photo], Source::Real(&photos), photograph, 36),
         (&[Photo], Source::Generated(scenes::photo, 1500), scene, 1),
         (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
+        (&[Photo], Source::Generated(scenes::cutouts, 600), scene, 1),
+        (&[Photo], Source::Generated(scenes::quiet, 150), |frame, _| frame, 1),
         (&[Photo], Source::Generated(scenes::organ, 300), scan, 1),
         (&[Photo], Source::Generated(scenes::blank, 100), reframed, 1),
         (&[Blobs], Source::Real(&nuclei), micrograph, 6),
-        (&[Blobs], Source::Real(&stained), micrograph, 12),
+        (&[Blobs], Source::Real(&stained), micrograph, 20),
         (&[Blobs], Source::Real(&tissue), histology, 90),
         (&[Blobs], Source::Generated(scenes::blobs, 2000), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
@@ -143,8 +150,8 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Membranes], Source::Generated(scenes::membrane_volume, 40), |volume, _| volume, 1),
         (&[Graphics], Source::Generated(scenes::label_volume, 200), |volume, _| volume, 1),
         (&[Graphics], Source::Generated(scenes::graphics, 2500), drawing, 1),
-        (&[Graphics], Source::Generated(scenes::ruled, 100), drawing, 1),
-        (&[Graphics], Source::Generated(text, 1500), print, 1),
+        (&[Graphics], Source::Generated(scenes::ruled, 400), drawing, 1),
+        (&[Graphics], Source::Generated(text, 2000), print, 1),
         (&[Graphics], Source::Generated(logo, 1000), print, 1),
     ];
 

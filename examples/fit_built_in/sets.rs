@@ -58,9 +58,11 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
                     (index % 12 == 4)
                         .then(|| picture.zoomed(0.3).enlarged(random.uniform(2.0, 5.0))),
                 );
-                all.extend([picture.shifted(9).restained(random), picture.shifted(2)]);
+                let smaller = picture.zoomed(random.uniform(0.7, 0.95));
+                all.extend([picture.shifted(9).restained(random), picture.shifted(2), smaller]);
                 all.push(picture);
             }
+            all.extend(generated(scenes::quiet, 10));
             all.extend(generated(scenes::distant_spots, 30).chain(generated(scenes::spots, 50)));
             all.extend(generated(scenes::photo, 240).skip(200).map(|scene| scene.dithered(random)));
             all.extend(generated(scenes::photo, 200).skip(150).map(|scene| scene.barred(random)));

@@ -1,8 +1,11 @@
 //! [`Subject::Auto`]: a network that scores each subject from a glance at the picture.
 
+use std::sync::OnceLock;
+
 use super::cells::ScaleSpace;
 use super::features::{self, Batch, Feature, Sink};
-use super::network::Network;
+use super::model::built_in_chooser;
+use super::network::Evaluator;
 use super::survey::{Picture, Steps, Unevenness};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
@@ -68,9 +71,11 @@ impl<'a> Glance<'a> {
         batch
     }
 
-    pub fn choose(&self, network: &Network, simd: Level) -> Subject {
-        let names = self.names();
-        let (batch, evaluator) = (self.batch(&names), network.bind::<{ SUBJECTS.len() }>(&names));
+    pub fn choose(&self, simd: Level) -> Subject {
+        static BOUND: OnceLock<(Vec<Feature>, Evaluator<{ SUBJECTS.len() }>)> = OnceLock::new();
+        let (names, evaluator) =
+            BOUND.get_or_init(|| (self.names(), built_in_chooser().bind(&self.names())));
+        let batch = self.batch(names);
         let logits = dispatch!(simd, simd => evaluator.run(simd, &batch.rows, &mut Vec::new()));
         let best = SUBJECTS.into_iter().zip(logits).max_by(|a, b| a.1[0].total_cmp(&b.1[0]));
         best.map_or(Subject::Photo, |(subject, _)| subject)

@@ -7,7 +7,7 @@ use super::cells::{Cells, ScaleSpace, typical_diameter};
 use super::chooser::Glance;
 use super::engine::{Describer, FittedCost, Plan, Scorer, ball};
 use super::graphics::Graphics;
-use super::model::{CellNetworks, Networks, built_in_chooser};
+use super::model::{CellNetworks, Networks};
 use super::photo::Photo;
 use super::survey::{Picture, Steps};
 use super::{Model, SupTree};
@@ -110,7 +110,8 @@ impl SupTree {
             None if leaves > 1 => Some(picture.count_valid(exec.part(0.0))? as f64 / leaves as f64),
             None => None,
         };
-        let max_leaf = max_leaf.into_iter().chain(mean_size).reduce(f64::min);
+        let max_leaf =
+            max_leaf.into_iter().chain(mean_size.map(|size| 2.0 * size)).reduce(f64::min);
         let request = Request { picture, networks, given, extent, max_leaf, mean_size };
 
         let (size, exec) = (self.size, exec.part(0.97));
@@ -131,7 +132,7 @@ fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Su
     Ok(match subject {
         Subject::Auto => {
             let glance = Glance::take(picture, exec)?;
-            (glance.choose(built_in_chooser(), exec.simd()), glance.steps)
+            (glance.choose(exec.simd()), glance.steps)
         }
         Subject::Graphics => (subject, Steps::count(picture, exec)?),
         _ => (subject, Steps::default()),

@@ -21,6 +21,27 @@ pub fn photo_volume(seed: u64) -> Scene {
     if random.chance(0.7) { shapes(random, grid, 1, false) } else { one_region(random, grid, 1) }
 }
 
+/// Shapes of one colour on another, which are no crowd for all that.
+pub fn cutouts(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("cutouts", seed);
+    let ((grid, channels), step) = (frame(random), random.uniform(30.0, 200.0));
+    let (colours, count) = (palette(random, channels, step, 2), random.integer(2, 8));
+    let mut canvas = Canvas::new(grid, colours.len());
+    canvas.shapes(random, count, 5.0);
+    let sigma = step * random.log_uniform(0.03, 0.4);
+    grid.scene(&canvas.paint, true, channels, |index, channel| {
+        colours[canvas.paint[index] as usize][channel] + sigma * random.gaussian()
+    })
+}
+
+/// A flat frame whose noise seldom reaches a count.
+pub fn quiet(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("quiet", seed);
+    let ((grid, channels), sigma) = (frame(random), random.uniform(0.12, 0.3));
+    let level = 100.0 + random.sometimes(0.5, -0.15, 0.15);
+    grid.scene(&Labels::ones(grid.shape), false, channels, |_, _| level + sigma * random.gaussian())
+}
+
 /// An organ of three folded tissues in a dark field, as a scanner sees it.
 pub fn organ(seed: u64) -> Scene {
     let random = &mut Random::for_kind("organ", seed);

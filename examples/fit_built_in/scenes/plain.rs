@@ -59,6 +59,19 @@ pub fn ruled(seed: u64) -> Scene {
             .index_axis_mut(Axis(axis), at)
             .fill(ground - 6 * random.log_uniform(1.0, 20.0) as u8);
     }
+    for _ in 0..random.integer(0, 3) {
+        let (slope, start) =
+            (random.sign() * random.uniform(0.5, 1.5).min(1.0), random.uniform(0.0, width as f64));
+        let level = ground - 6 * random.integer(8, 20) as u8;
+        for y in 0..height {
+            let x = start + slope * y as f64;
+            pixels
+                .get_mut([0, y, x as usize, 0])
+                .into_iter()
+                .filter(|_| x >= 0.0)
+                .for_each(|pixel| *pixel = level);
+        }
+    }
     let mut truth = pixels.index_axis(Axis(3), 0).mapv(u32::from);
     if let Ok(classes) = Classes::from_labels(&truth, None) {
         truth.assign(&classes.connected().labels());

@@ -13,7 +13,7 @@ const HYSTERESIS: f32 = 3.0;
 /// A cell is a spot or a thin line, and leaves its basin, if it is further from all nearby means than
 /// this many levels plus a multiple of the edge strength at the bottom of its basin.
 const OUTLIER_FLOOR: f32 = 25.0;
-const OUTLIER_SPREAD: f32 = 9.0;
+const OUTLIER_SPREAD: f32 = 7.0;
 
 pub(super) fn basins(
     colors: &Planes,

@@ -52,8 +52,9 @@ impl Steps {
     #[inline(always)]
     fn add(&mut self, steps: &[f32], below: &[f32]) {
         let (mut all, mut kinds) = (0_u32, [0_u32; KINDS.len()]);
-        let around = steps.iter().zip(&steps[1..]).zip(&steps[2..]).zip(&below[1..]);
-        for (((&before, &step), &after), &below) in around {
+        let around =
+            steps.iter().zip(&steps[1..]).zip(&steps[2..]).zip(below[1..].iter().zip(&below[2..]));
+        for (((&before, &step), &after), (&below, &aslant)) in around {
             let (is_step, is_faint) = (step != 0.0, step.abs() < FAINT);
             let (is_strong, is_crisp) = (step.abs() >= STRONG, (before == 0.0) & (after == 0.0));
             let is_spike = is_strong & ((step + after).abs() < 0.5 * step.abs());
@@ -65,7 +66,7 @@ impl Steps {
                 step == below,
                 !is_faint & (step * after > FAINT * step.abs()),
                 is_spike,
-                is_spike & (below.abs() < FAINT),
+                is_spike & (below.abs() < FAINT) & (aslant.abs() < FAINT),
             ];
             all += u32::from(is_step);
             for (count, is_kind) in kinds.iter_mut().zip(is_kind) {

@@ -33,9 +33,8 @@ impl Model {
     }
 }
 
-pub(in crate::tree) fn built_in_chooser() -> &'static Network {
-    static CHOOSER: LazyLock<Network> = LazyLock::new(chooser::chooser);
-    &CHOOSER
+pub(in crate::tree) fn built_in_chooser() -> Network {
+    chooser::chooser()
 }
 
 fn network(inputs: &[(&str, [f32; 2], &[f32])], biases: &[f32], outputs: &[&[f32]]) -> Network {
