@@ -72,7 +72,8 @@ fn one_more_row_or_slice_changes_little() {
                 "{height} + {extra} rows"
             );
         }
-        let (voxels, count) = crowd([62 + extra, 90, 90], 30, 1.0);
+        let (mut voxels, count) = crowd([62 + extra, 64, 90], 30, 1.0);
+        voxels.slice_mut(s![.., 0, ..]).fill(68);
         let mask = Array3::from_shape_fn(voxels.dim(), |(_, _, x)| x < 60);
         let found =
             modeseg::segment(&Raster::grey_volume(&voxels).unwrap().with_mask(&mask).unwrap());
@@ -158,6 +159,19 @@ fn outliers_and_padding_hide_nothing() {
     });
     assert_matches(&segment(&radar), &truth, "radar");
 
+    let bands = Array3::from_shape_fn((150, 180, 5), |(y, x, _)| match truth[[y, x]] {
+        0 => -9999.0,
+        field => 1000.0 + 40.0 * f64::from(field) + 8.0 * gaussian(),
+    });
+    assert_matches(
+        &modeseg::segment(&Raster::bands(&bands).unwrap()).unwrap(),
+        &truth,
+        "padded bands",
+    );
+    let faint = truth.mapv(|field| 1e-3 * (f64::from(field) + 0.1 * gaussian()));
+    let raster = Raster::grey(&faint).unwrap().with_range(-1e9, 1e9).unwrap();
+    assert_matches(&modeseg::segment(&raster).unwrap(), &truth, "a wide range");
+
     for place in [[0, 0], [75, 3], [149, 179]] {
         let mut frame = Array2::<f32>::zeros((150, 180));
         frame.slice_mut(s![40..44, 60..64]).fill(0.3);
@@ -172,7 +186,7 @@ fn outliers_and_padding_hide_nothing() {
 fn specks_and_dither_shatter_nothing() {
     let (truth, mut random) = (fields(), uniform());
     let clean = truth.mapv(|field| 40 + 60 * field as u8);
-    for share in [0.005, 0.05] {
+    for share in [0.005, 0.08] {
         let specked = clean
             .mapv(|level| if random() < share { 255 * u8::from(random() < 0.5) } else { level });
         assert_matches(&segment(&specked), &truth, "salt and pepper");
@@ -213,4 +227,14 @@ fn shapes_that_only_alpha_shows_are_regions() {
             "alpha",
         );
     }
+}
+
+#[test]
+fn an_anti_aliased_shape_on_transparency_is_one_region() {
+    let pixels = Array3::from_shape_fn((90, 90, 4), |(y, x, sample)| match sample {
+        3 => (255.0 * (30.5 - (y as f64 - 44.3).hypot(x as f64 - 45.0))) as u8,
+        _ => [200, 0, 40][sample],
+    });
+    let raster = Raster::image(&pixels, Channels::Rgba).unwrap();
+    assert_eq!(modeseg::segment(&raster).unwrap().count(), 1);
 }

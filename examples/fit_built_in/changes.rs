@@ -194,6 +194,31 @@ impl Labelled {
         self.with_pixels(pixels).without_truths()
     }
 
+    /// With black or white around it, as a scanner's lid, a turn or padding leaves it.
+    pub fn bordered(&self, random: &mut Random) -> Self {
+        let (level, slope) =
+            (if random.chance(0.8) { 0 } else { 255 }, random.sometimes(0.4, 0.01, 0.12));
+        let (mut marked, [height, width]) = (self.clone(), self.sides().map(|side| side as f64));
+        for ((_, y, x, _), own) in marked.pixels.indexed_iter_mut() {
+            let (y, x) = (y as f64, x as f64);
+            let is_corner = y <= slope * x
+                || height - y < slope * (width - x)
+                || x < slope * (height - y)
+                || width - x < slope * y;
+            *own = if is_corner { level } else { *own };
+        }
+        marked.padded(if slope > 0.0 { 1.0 } else { 1.0 + random.log_uniform(0.02, 1.6) })
+    }
+
+    /// Blurred or compressed, so that its noise is no longer white.
+    pub fn smeared(&self, random: &mut Random) -> Self {
+        if random.chance(0.6) {
+            self.compressed(random)
+        } else {
+            self.blurred(random.uniform(0.4, 1.5))
+        }
+    }
+
     /// In a larger frame that is left out.
     pub fn in_canvas(&self, random: &mut Random) -> Self {
         let factor = random

@@ -55,6 +55,7 @@ fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
         10 => picture.cropped(random, 0.2),
         11 => picture.padded(random.uniform(1.1, 1.8)),
         12 => picture.in_canvas(random),
+        13 => picture.bordered(random),
         _ => reframed(picture, random),
     }
 }
@@ -70,15 +71,18 @@ fn micrograph(picture: Labelled, random: &mut Random) -> Labelled {
         6 if is_flat => picture.compressed(random),
         7 if !is_flat => picture.in_oval(random),
         7 => picture.in_canvas(random),
+        8 if is_flat && picture.pixels.len() < 600_000 => picture.bordered(random),
         _ => picture,
     }
 }
 
 fn scene(picture: Labelled, random: &mut Random) -> Labelled {
-    match random.integer(0, 11) {
+    match random.integer(0, 15) {
         0 | 1 => picture.dithered(random),
         2 => picture.zoomed(random.uniform(1.3, 2.4)).noisy(random, 2.0),
         3 | 4 => picture.in_canvas(random),
+        5 => picture.smeared(random),
+        6..9 if picture.pixels.dim().3 == 1 => picture.tinted(random),
         _ => picture,
     }
 }
@@ -94,6 +98,9 @@ fn drawing(picture: Labelled, random: &mut Random) -> Labelled {
         0 => picture.tiled(random.integer(2, 4)),
         1 => picture.padded(random.log_uniform(1.2, 6.0)),
         2 => picture.inverted(),
+        4 if picture.sides()[0] < 13 && picture.pixels.dim().0 == 1 => {
+            picture.enlarged(3.0).padded(random.log_uniform(2.0, 30.0))
+        }
         3 if picture.sides()[0] > 20 && random.chance(0.3) => picture.in_canvas(random),
         _ => picture,
     }
@@ -107,14 +114,15 @@ fn print(picture: Labelled, random: &mut Random) -> Labelled {
         5 | 6 => picture.tiled(2).zoomed(random.uniform(0.65, 0.95)),
         _ => picture,
     };
-    match random.integer(0, 9) {
+    let picture = match random.integer(0, 9) {
         0 => picture,
         1 => {
             let sigma = random.log_uniform(0.5, 6.0);
             picture.noisy(random, sigma)
         }
         _ => picture.damaged(random),
-    }
+    };
+    if random.chance(0.15) { picture.bordered(random) } else { picture }
 }
 
 pub fn fit(data: &Path) -> Result<serde_json::Value> {
@@ -136,6 +144,7 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
         (&[Photo], Source::Generated(scenes::cutouts, 600), scene, 1),
         (&[Photo], Source::Generated(scenes::quiet, 150), |frame, _| frame, 1),
+        (&[Photo], Source::Generated(scenes::flat, 500), |frame, random| frame.smeared(random), 1),
         (&[Photo], Source::Generated(scenes::organ, 300), scan, 1),
         (&[Photo], Source::Generated(scenes::blank, 100), reframed, 1),
         (&[Blobs], Source::Real(&nuclei), micrograph, 6),
@@ -148,6 +157,7 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Membranes], Source::Real(&membranes), quarter, 35),
         (&[Membranes], Source::Generated(scenes::membranes, 400), reframed, 1),
         (&[Membranes], Source::Generated(scenes::membrane_volume, 40), |volume, _| volume, 1),
+        (&[Graphics], Source::Generated(scenes::label_mask, 400), |mask, _| mask, 1),
         (&[Graphics], Source::Generated(scenes::label_volume, 200), |volume, _| volume, 1),
         (&[Graphics], Source::Generated(scenes::graphics, 2500), drawing, 1),
         (&[Graphics], Source::Generated(scenes::ruled, 400), drawing, 1),

@@ -45,7 +45,9 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
         }
         Subject::Graphics => {
             all.extend(generated(scenes::graphics, 1000).chain(generated(scenes::ruled, 100)));
-            all.extend(generated(scenes::label_volume, 60));
+            all.extend(
+                generated(scenes::label_volume, 60).chain(generated(scenes::label_mask, 120)),
+            );
             all.extend(generated(scenes::page, 400).map(|page| page.damaged(random)));
         }
         _ => {
@@ -63,6 +65,7 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
                 all.push(picture);
             }
             all.extend(generated(scenes::quiet, 10));
+            all.extend(generated(scenes::flat, 20).map(|frame| frame.smeared(random)));
             all.extend(generated(scenes::distant_spots, 30).chain(generated(scenes::spots, 50)));
             all.extend(generated(scenes::photo, 240).skip(200).map(|scene| scene.dithered(random)));
             all.extend(generated(scenes::photo, 200).skip(150).map(|scene| scene.barred(random)));

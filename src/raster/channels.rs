@@ -4,8 +4,8 @@
 ///
 /// Only the RGB orders are converted to another colour space, and results always list their
 /// channels as red, green, blue. Alpha is not a channel: a pixel whose alpha is 0 is left out.
-/// [`SupTree`](crate::SupTree) sees the others as they would look over a backdrop, and all else ignores
-/// their alpha. The padding sample `X` is always ignored.
+/// [`SupTree`](crate::SupTree) sees large translucent areas as they would look over a backdrop, and any
+/// other alpha is ignored. The padding sample `X` is always ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Channels {

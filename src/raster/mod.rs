@@ -332,6 +332,11 @@ impl<'a> Raster<'a> {
         Self { weights: None, ..self.clone() }
     }
 
+    /// The same pixels with no declared range, if they have one.
+    pub(crate) fn undeclared(&self) -> Option<Self> {
+        self.declared.as_ref().map(|_| Self { declared: None, ..self.clone() })
+    }
+
     /// The same pixels with these weights, of which the largest is 1.
     pub(crate) fn weighted(&self, weights: &[f32]) -> Self {
         let weights = weights.iter().any(|&weight| weight != 1.0).then(|| weights.to_vec());

@@ -126,6 +126,26 @@ fn checkered(random: &mut Random, channels: usize) -> Scene {
     grid.scene(&paint, false, channels, |index, channel| colours[paint[index] as usize][channel])
 }
 
+/// Packed cells with a number each, as another segmentation leaves them.
+pub fn label_mask(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("label mask", seed);
+    let grid = if random.chance(0.2) {
+        Grid::volume(random, 24, 56, 1.0)
+    } else {
+        Grid::image(random, 60, 300)
+    };
+    let diameter = (grid.short_side() * random.log_uniform(0.05, 0.3)).max(8.0);
+    let mut cells = membranes::packed_cells(random, grid, diameter);
+    let (count, is_shuffled) =
+        (cells.fold(1, |count, &cell| count.max(cell + 1)), random.chance(0.6));
+    let number = |cell| {
+        if is_shuffled { random.integer(0, count.min(255) as usize) as u32 } else { cell % 256 }
+    };
+    let numbers = Vec::from_iter((0..count).map(number));
+    cells.mapv_inplace(|cell| numbers[cell as usize]);
+    grid.scene(&cells, false, 1, |index, _| cells[index].into())
+}
+
 /// A volume of labels.
 pub fn label_volume(seed: u64) -> Scene {
     let random = &mut Random::for_kind("label volume", seed);

@@ -29,6 +29,14 @@ pub fn blank(seed: u64) -> Scene {
     Scene { pixels, spacing: [1.0; 3], truth: Array3::zeros((1, SIDE, SIDE)), has_ground: true }
 }
 
+/// Nothing but noise.
+pub fn flat(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("flat", seed);
+    let (grid, sigma) = (Grid::image(random, 60, 400), random.log_uniform(0.8, 20.0));
+    let channels = if random.chance(0.5) { 3 } else { 1 };
+    grid.scene(&Labels::ones(grid.shape), false, channels, |_, _| 128.0 + sigma * random.gaussian())
+}
+
 /// Spots in a frame that is large enough to be shrunk, where they cover only a few cells.
 pub fn distant_spots(seed: u64) -> Scene {
     let random = &mut Random::for_kind("distant spots", seed);

@@ -16,6 +16,8 @@ pub(crate) const NOISE_SPAN: f64 = 25.0;
 const MIXED_DIFFERENCE_MEDIAN: f64 = 1.349;
 /// About how many blocks the noise is estimated from.
 const BLOCKS: usize = 2000;
+/// Enough to find gaps between values.
+const FEW_BLOCKS: usize = 200;
 /// About how many pixels the ends are found from, where they need not be exact.
 const SCANNED: usize = 200_000;
 /// Sums of a few values up to this do not overflow.
@@ -28,7 +30,7 @@ pub(crate) struct Distribution {
     pub ends: [f64; 2],
     /// The standard deviation of the noise.
     pub noise: f64,
-    /// A lattice of 2x2 blocks. Of several bands none is kept.
+    /// A lattice of 2x2 blocks. Of more than two bands only a few are kept.
     pub blocks: Vec<[f64; 4]>,
 }
 
@@ -80,7 +82,8 @@ impl Distribution {
                 };
             }
             let noise = noise_deviation(blocks.iter().map(mixed_difference).collect());
-            Self { ends, noise, blocks: if groups == 1 { blocks } else { Vec::new() } }
+            let step = if groups > 2 { blocks.len() / FEW_BLOCKS + 1 } else { 1 };
+            Self { ends, noise, blocks: blocks.iter().step_by(step).copied().collect() }
         };
         Ok(all_blocks.into_iter().enumerate().map(describe).collect())
     }
@@ -145,11 +148,12 @@ pub(crate) fn noise_deviation(mut differences: Vec<f64>) -> f64 {
         return 0.0;
     }
     match *differences.select_nth_unstable_by(count / 2, f64::total_cmp).1 {
-        // Noise of under one count has no median, but a mean.
+        // Noise of under one count has no median, but a mean. Larger differences are edges or impulses.
         0.0 => {
             let others = differences[count / 2..].iter().filter(|&&difference| difference > 0.0);
-            let mean = others.clone().map(|difference| difference / count as f64).sum::<f64>();
-            others.copied().fold(mean + 0.0, f64::min)
+            let one = others.clone().copied().fold(f64::MAX, f64::min);
+            let small = others.filter(|&&difference| difference < 2.5 * one);
+            small.fold(0.0, |mean, difference| mean + difference / count as f64)
         }
         median => median / MIXED_DIFFERENCE_MEDIAN,
     }

@@ -16,7 +16,7 @@ use self::tone::Tone;
 pub(super) use self::tone::{BLACK, WHITE};
 use crate::error::Result;
 use crate::exec::{Exec, Level, lanes};
-use crate::raster::{Line, Raster, ValueRange};
+use crate::raster::{Grid, Line, Raster, ValueRange};
 
 /// A raster as every subject sees it: in levels of grey, or of red, green and blue.
 pub(super) struct Picture<'a> {
@@ -32,27 +32,28 @@ pub(super) struct Picture<'a> {
 impl<'a> Picture<'a> {
     /// In levels that depend on its content alone, and not on its gain, offset or type.
     pub fn survey(raster: &'a Raster<'a>, exec: Exec<'_>) -> Result<Self> {
-        Self::with_tone(raster, Tone::fit(raster, exec)?, exec.part(0.0))
+        let mut picture = Self::with_tone(raster, Tone::fit(raster, exec)?, exec.part(0.0))?;
+        picture.backdrop = Backdrop::choose(raster, &picture.sample, exec.simd());
+        if picture.backdrop.is_some() {
+            let load = picture.loader(exec.simd());
+            picture.sample = Sample::take(raster.grid, picture.channels(), load, exec)?;
+        }
+        Ok(picture)
     }
 
-    /// In the levels of its value ranges, which its tiles can share.
+    /// In the levels of its value ranges, which its tiles can share, and with no regard to alpha.
     pub fn plain(raster: &'a Raster<'a>, exec: Exec<'_>) -> Result<Self> {
         Self::with_tone(raster, Tone::plain(raster, exec)?, exec.part(0.0))
     }
 
     fn with_tone(raster: &'a Raster<'a>, tone: Tone, exec: Exec<'_>) -> Result<Self> {
         let (ranges, simd) = (raster.find_ranges(exec)?, exec.simd());
-        let sample = Sample::take(raster.grid, ranges.len(), tone.loader(raster, simd), exec)?;
-        let (backdrop, projection) =
-            (Backdrop::choose(raster, &sample, simd), Projection::fit(raster, &sample, simd));
-        let mut picture = Self { raster, ranges, tone, backdrop, projection, sample };
-        if let Some(projection) = &picture.projection {
-            picture.sample.map(3, |bands, colors| projection.apply(simd, bands, colors));
+        let mut sample = Sample::take(raster.grid, ranges.len(), tone.loader(raster, simd), exec)?;
+        let projection = Projection::fit(raster, &sample, simd);
+        if let Some(projection) = &projection {
+            sample.map(3, |bands, colors| projection.apply(simd, bands, colors));
         }
-        if backdrop.is_some() {
-            picture.sample = Sample::take(raster.grid, ranges.len(), picture.loader(simd), exec)?;
-        }
-        Ok(picture)
+        Ok(Self { raster, ranges, tone, backdrop: None, projection, sample })
     }
 
     /// Whether shades are made of pixels of a few colours.
@@ -113,4 +114,16 @@ pub(super) fn spread(count: usize) -> impl Iterator<Item = usize> {
     let reversed =
         move |index: usize| index.reverse_bits() >> 1 >> (usize::BITS - 1 - power.ilog2());
     (0..power).map(reversed).filter(move |&at| at < count).map(move |at| (at + count / 2) % count)
+}
+
+/// The same for a grid's lines, spread over the rows as well as the slices.
+fn spread_lines(grid: Grid) -> impl Iterator<Item = usize> {
+    let (depth, height) = (grid.depth(), grid.height());
+    let (slices, rows) = (Vec::from_iter(spread(depth)), Vec::from_iter(spread(height)));
+    // Each pass over the rows starts a slice later, and every third slice keeps them off the diagonal.
+    let stride = if depth.is_multiple_of(3) { 1 } else { 3 };
+    (0..grid.lines()).map(move |index| {
+        let (pass, row) = (index / height, index % height);
+        slices[(pass + stride * (row % depth)) % depth] * height + rows[row]
+    })
 }

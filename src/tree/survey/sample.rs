@@ -1,6 +1,6 @@
 //! Pairs of rows from all over a picture, for its statistics.
 
-use super::spread;
+use super::spread_lines;
 use crate::error::Result;
 use crate::exec::{Exec, lanes};
 use crate::raster::{Grid, Line, mixed_difference, noise_deviation};
@@ -90,7 +90,7 @@ impl Sample {
     ) -> Result<Self> {
         let (mut rows, mut lines, mut valid, mut seen) = (Vec::new(), Vec::new(), 0, 0);
         let mut pair = <[Line<f32>; 2]>::default();
-        for line in spread(grid.lines()) {
+        for line in spread_lines(grid) {
             load(line, &mut pair[0]);
             let count = lanes::count(exec.simd(), &pair[0].valid);
             (valid, seen) = (valid + count, seen + grid.width());

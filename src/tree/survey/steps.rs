@@ -1,6 +1,6 @@
 //! The steps between neighbouring pixels, which tell drawings, dithers and photographs apart.
 
-use super::{Picture, spread};
+use super::{Picture, spread_lines};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::raster::Line;
@@ -32,7 +32,7 @@ impl Steps {
         let (grid, simd) = (picture.raster.grid, exec.simd());
         let (mut load, mut line) = (picture.loader(simd), Line::default());
         let (mut counts, [mut here, mut below]) = (Self::default(), <[Vec<f32>; 2]>::default());
-        for (rows, index) in spread(grid.lines()).enumerate() {
+        for (rows, index) in spread_lines(grid).enumerate() {
             load(index, &mut line);
             counts.places += lanes::count(simd, &line.valid) as u64;
             measure(simd, &line, &mut here);

@@ -35,7 +35,7 @@ const TAIL_NOISE: f64 = 6.0;
 const MAX_OVERFLOW: f64 = 64.0;
 
 /// From one value to another, levels rise by `slope` per unit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Ramp {
     ends: [f64; 2],
     slope: f64,
@@ -66,12 +66,25 @@ impl Tone {
 
     pub fn fit(raster: &Raster<'_>, exec: Exec<'_>) -> Result<Self> {
         let (distributions, scale) = raster.distributions(exec)?;
+        // Within one level of a declared range, values are too coarse to stretch.
+        if distributions.iter().all(|Distribution { ends: [low, high], .. }| high - low < 1.0)
+            && let Some(free) = raster.undeclared()
+            && let Some(declared) = scale
+        {
+            let mut ranges = free.find_ranges(exec.part(0.0))?.iter().zip(declared);
+            if ranges
+                .all(|(own, declared)| own.low() < declared.high() && declared.low() < own.high())
+            {
+                return Self::fit(&free, exec.part(0.0));
+            }
+        }
         let curves: Vec<_> = distributions.iter().map(curve).collect();
         let channels = || curves.iter().cycle().take(raster.channels().count()).enumerate();
         let layer = |index: usize| {
             let (ranges, ramps) = channels()
                 .map(|(channel, (_, ramps))| {
-                    let Ramp { ends: [low, high], slope } = ramps[index];
+                    let Ramp { ends: [low, high], slope } =
+                        ramps.get(index).copied().unwrap_or_default();
                     let (weight, height) = (raster.weight(channel), (slope * (high - low)) as f32);
                     // The reader's levels are weighted already.
                     match (scale, ValueRange::new(low, high)) {
@@ -89,7 +102,9 @@ impl Tone {
             floors: channels()
                 .map(|(channel, (floor, _))| raster.weight(channel) * floor)
                 .collect(),
-            layers: (0..curves[0].1.len()).map(layer).collect(),
+            layers: (0..curves.iter().map(|(_, ramps)| ramps.len()).max().unwrap_or(1))
+                .map(layer)
+                .collect(),
             is_dithered: distributions.iter().all(is_dithered),
         })
     }
@@ -129,7 +144,7 @@ fn is_dithered(Distribution { ends: [low, high], noise, blocks }: &Distribution)
     dense || (sparse && is_patterned())
 }
 
-/// The level below all ramps, and the ramps in rising order. With no blocks there is one.
+/// The level below all ramps, and the ramps in rising order.
 fn curve(distribution: &Distribution) -> (f32, Vec<Ramp>) {
     let (&Distribution { ends: [low, high], ref blocks, .. }, middle) =
         (distribution, BLACK.midpoint(WHITE));
