@@ -277,7 +277,7 @@ impl Labelled {
         let mut scan = self.blurred(random.sometimes(0.7, 0.3, 1.0));
         let ([height, width], span) = (self.sides(), self.span());
         let [down, across] = [(); 2]
-            .map(|()| random.sometimes(0.5, -0.8, 0.8) * random.uniform(0.0, 1.0) * span / 255.0);
+            .map(|()| random.sometimes(0.6, -1.1, 1.1) * random.uniform(0.0, 1.0) * span / 255.0);
         let (gain, noise) = (random.uniform(0.6, 0.9), span / random.log_uniform(14.0, 150.0));
         for ((_, y, x, _), level) in scan.pixels.indexed_iter_mut() {
             let light = 1.0

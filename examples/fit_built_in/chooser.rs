@@ -89,7 +89,7 @@ fn scene(picture: Labelled, random: &mut Random) -> Labelled {
 
 fn scan(picture: Labelled, random: &mut Random) -> Labelled {
     let mask =
-        random.chance(0.35).then(|| picture.pixels.index_axis(Axis(3), 0).mapv(|level| level > 15));
+        random.chance(0.5).then(|| picture.pixels.index_axis(Axis(3), 0).mapv(|level| level > 15));
     Labelled { mask, ..picture }
 }
 
@@ -145,7 +145,7 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Photo], Source::Generated(scenes::cutouts, 600), scene, 1),
         (&[Photo], Source::Generated(scenes::quiet, 150), |frame, _| frame, 1),
         (&[Photo], Source::Generated(scenes::flat, 500), |frame, random| frame.smeared(random), 1),
-        (&[Photo], Source::Generated(scenes::organ, 300), scan, 1),
+        (&[Photo], Source::Generated(scenes::organ, 500), scan, 1),
         (&[Photo], Source::Generated(scenes::blank, 100), reframed, 1),
         (&[Blobs], Source::Real(&nuclei), micrograph, 6),
         (&[Blobs], Source::Real(&stained), micrograph, 20),

@@ -46,14 +46,15 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
         Subject::Graphics => {
             all.extend(generated(scenes::graphics, 1000).chain(generated(scenes::ruled, 100)));
             all.extend(
-                generated(scenes::label_volume, 60).chain(generated(scenes::label_mask, 120)),
+                generated(scenes::label_volume, 60).chain(generated(scenes::label_mask, 60)),
             );
+            all.extend(generated(scenes::page, 550).skip(400));
             all.extend(generated(scenes::page, 400).map(|page| page.damaged(random)));
         }
         _ => {
             for (index, picture) in real("bsds")?.into_iter().enumerate() {
                 all.extend((index % 3 == 0).then(|| picture.grey()));
-                all.extend((index % 2 == 1).then(|| picture.thumbnail(random)));
+                all.extend((index % 3 == 1).then(|| picture.thumbnail(random)));
                 all.extend((index % 12 == 1).then(|| picture.grey().dithered(random)));
                 all.extend((index % 12 == 2).then(|| picture.dithered(random)));
                 all.extend(
@@ -65,11 +66,12 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
                 all.push(picture);
             }
             all.extend(generated(scenes::quiet, 10));
+            all.extend(generated(scenes::organ, 24).filter(|organ| organ.pixels.dim().0 > 1));
             all.extend(generated(scenes::flat, 20).map(|frame| frame.smeared(random)));
             all.extend(generated(scenes::distant_spots, 30).chain(generated(scenes::spots, 50)));
             all.extend(generated(scenes::photo, 240).skip(200).map(|scene| scene.dithered(random)));
-            all.extend(generated(scenes::photo, 200).skip(150).map(|scene| scene.barred(random)));
-            all.extend(generated(scenes::photo, 150).chain(generated(scenes::photo_volume, 40)));
+            all.extend(generated(scenes::photo, 180).skip(150).map(|scene| scene.barred(random)));
+            all.extend(generated(scenes::photo, 120).chain(generated(scenes::photo_volume, 40)));
         }
     }
     Ok(all)

@@ -51,11 +51,12 @@ pub fn organ(seed: u64) -> Scene {
         Grid::image(random, 60, 300)
     };
     let (fold, radius) =
-        (grid.short_side() * random.uniform(0.05, 0.16), random.uniform(0.3, 0.55));
+        (grid.short_side() * random.log_uniform(0.04, 0.16), random.uniform(0.3, 0.55));
     let (folds, extent, skull) =
         (grid.clouds(random, fold), grid.extent(), random.sometimes(0.4, 0.5, 1.2));
     let levels = [0.0, random.uniform(0.1, 0.4), random.uniform(0.5, 0.8), 1.0, skull];
-    let tissues = Labels::from_shape_fn(grid.shape, |index| {
+    let (furrows, furrow) = (grid.clouds(random, 1.5 * fold), random.sometimes(0.7, 0.05, 0.3));
+    let mut tissues = Labels::from_shape_fn(grid.shape, |index| {
         let place = grid.position(index.into());
         let depth = 1.0
             - length(from_fn(|axis| {
@@ -65,12 +66,15 @@ pub fn organ(seed: u64) -> Scene {
             (-0.15..-0.07, _) => 4,
             (..0.0, _) => 0,
             (_, ..-0.3) | (0.85.., _) => 1,
+            (..0.35, _) if furrows[index].abs() < furrow => 1,
+            (..0.4, _) if furrows[index].abs() < 3.0 * furrow => 2,
             (_, ..0.7) => 2,
             _ => 3,
         }
     });
     let blur = random.uniform(0.4, 1.2);
     let signal = grid.blur(tissues.mapv(|tissue| levels[tissue as usize]), [blur; 3]);
+    absorb_slivers(&mut tissues, 200);
     let (sigma, floor) = (random.log_uniform(1.0, 12.0), random.sometimes(0.5, 0.3, 1.0));
     grid.scene(&tissues, true, 1, |index, _| {
         (200.0 * signal[index]

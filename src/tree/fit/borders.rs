@@ -27,7 +27,7 @@ const MIN_IMPORTANCE: f32 = 0.01;
 const WHOLE_IMPORTANCE: f32 = 8.0;
 const BORDER_DECAY: f32 = 0.01;
 const OBJECT_DECAY: f32 = 0.1;
-const SIZE_BONUSES: [f32; 3] = [-0.1, 0.0, 0.1];
+const SIZE_BONUSES: [f32; 3] = [0.0, 0.1, 0.2];
 /// Few lessons are known too well, so a cut away from 0 must gain this much, over their number.
 const CUT_DOUBT: f64 = 0.5;
 /// The cuts that are tried: the first, the step and their number.

@@ -14,7 +14,7 @@ use crate::tree::features::Feature;
 use crate::tree::network::Network;
 use crate::tree::survey::Picture;
 
-const MEMBERS: u64 = 3;
+const MEMBERS: u64 = 4;
 const DECAY: f32 = 0.05;
 const EPOCHS: usize = 80;
 

@@ -243,6 +243,7 @@ impl Describer for Photo {
         sink.log("picture noise", self.noise + 0.5);
         sink.log("picture extent", at_most(self.extent, 1.0));
         sink.plain("picture has color", self.chroma);
+        sink.plain("is volume", f32::from(self.is_volume));
     }
 
     fn region_features(&self, node: &Node<Region>, sink: &mut impl Sink<f32>) {

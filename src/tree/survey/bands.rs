@@ -1,13 +1,14 @@
 //! Projects any number of bands to three false colours.
 
+use super::components::Component;
 use super::{Sample, principal_components};
 use crate::exec::{Level, dispatch};
 use crate::math::{at_least, at_most};
 use crate::raster::{Line, Raster};
 
-/// The standard deviation, in levels, that a strong component is given. A weak one gets less, so that
-/// its noise stays under the second number.
-const SPREAD: f32 = 28.0;
+/// How far from its mean, in levels, a strong component may reach. A weak one gets less, so that its noise
+/// stays under the second number.
+const REACH: f32 = 78.0;
 const MAX_NOISE: f32 = 6.0;
 /// Rounding leaves this much noise in the cleanest band.
 const MIN_NOISE: f32 = 0.3;
@@ -40,12 +41,21 @@ impl Projection {
         // The strongest component that pure noise shows in a sample of this size.
         let chance = 1.5 * (bands as f32 / sample.points().count().max(1) as f32).sqrt();
 
+        let gain_of = |component: &Component| {
+            let reach = sample.quantile(0.998, |point| {
+                let score = |band: usize| {
+                    component.direction[band] * gains[band] * (point.mean(band) - means[band])
+                };
+                (0..bands).map(score).sum::<f32>().abs()
+            });
+            (component.variance / chance - 1.0).clamp(0.0, 1.0) * (REACH / reach).min(MAX_NOISE)
+        };
+        let component_gains: Vec<f32> = components.iter().map(gain_of).collect();
+
         Some(Self([0, 1, 2].map(|color| {
             let mut weights = vec![0.0; bands];
-            for (component, colors) in components.iter().zip(COLORS) {
-                let trust = (component.variance / chance - 1.0).clamp(0.0, 1.0);
-                let gain =
-                    colors[color] * trust * (SPREAD / component.variance.sqrt()).min(MAX_NOISE);
+            for ((component, gain), colors) in components.iter().zip(&component_gains).zip(COLORS) {
+                let gain = colors[color] * gain;
                 for ((weight, share), whitening) in
                     weights.iter_mut().zip(&component.direction).zip(&gains)
                 {
