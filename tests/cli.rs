@@ -374,7 +374,7 @@ fn a_model_is_fitted_stored_and_used() {
     write_npy(folder.path("a.npy"), &truth.mapv(|label| if label == 0 { 200_u8 } else { 90 }))
         .unwrap();
     write_npy(folder.path("a.truth.npy"), &truth).unwrap();
-    write_npy(folder.path("blank.npy"), &(&truth * 0)).unwrap();
+    write_npy(folder.path("blank.npy"), &truth.mapv(|_| 0_u8)).unwrap();
     folder.fail(
         "fit scene.npy --truth a.truth.npy --model m.json",
         1,

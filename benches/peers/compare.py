@@ -155,7 +155,19 @@ def points(rust: Rust) -> None:
 
 SUITES = {
     suite.__name__: suite
-    for suite in [mma, sup, tree, subjects, scaling, points, files, regions, large, operations, inputs]
+    for suite in [
+        mma,
+        sup,
+        tree,
+        subjects,
+        scaling,
+        points,
+        files,
+        regions,
+        large,
+        operations,
+        inputs,
+    ]
 }
 WITH_AVX2 = {"tree", "subjects", "scaling"}
 

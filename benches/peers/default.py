@@ -32,7 +32,10 @@ def tripled(array: Array) -> Array:
 
 
 CHANGES: dict[str, tuple[Change, Change]] = {
-    "Another gain and offset, as u16": (lambda image: 13 * image.astype(np.uint16) + 700, unchanged),
+    "Another gain and offset, as u16": (
+        lambda image: 13 * image.astype(np.uint16) + 700,
+        unchanged,
+    ),
     "Mirrored": (np.fliplr, np.fliplr),
     "One pixel cropped": (lambda image: image[1:, 1:], lambda labels: labels[1:, 1:]),
     "Noise of 1 level": (noisy, unchanged),
@@ -53,7 +56,9 @@ def sets(modeseg: Modeseg) -> None:
     print("| Set | Score | With no option | Subjects chosen |\n|---|---|--:|---|")
     for name in ["nuclei", "stained", "tissue", "nuclei-3d", "membranes"]:
         val = examples(name)
-        score, title = (scores.rand_f, "Rand F") if name == "membranes" else (scores.recall, "recall")
+        score, title = (
+            (scores.rand_f, "Rand F") if name == "membranes" else (scores.recall, "recall")
+        )
         for form in ["", *(FORMS if name == "nuclei" else [])]:
             if form:
                 found = modeseg.segment_arrays([FORMS[form](example.image) for example in val])

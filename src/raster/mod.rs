@@ -12,7 +12,6 @@ mod sample;
 mod scales;
 mod source;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -302,11 +301,11 @@ impl<'a> Raster<'a> {
     pub(crate) fn distributions(
         &self,
         exec: Exec<'_>,
-    ) -> Result<(Cow<'_, [Distribution]>, Option<&[ValueRange]>)> {
+    ) -> Result<(Vec<Distribution>, Option<&[ValueRange]>)> {
         let ranges = self.find_ranges(exec)?;
         Ok(match self.inferred.get().filter(|_| self.declared.is_none()) {
-            Some(Inferred { distributions: Some(own), .. }) => (own.into(), None),
-            _ => (Distribution::measure(self, Some(ranges), exec.part(0.0))?.into(), Some(ranges)),
+            Some(Inferred { distributions: Some(own), .. }) => (own.clone(), None),
+            _ => (Distribution::measure(self, Some(ranges), exec.part(0.0))?, Some(ranges)),
         })
     }
 

@@ -33,6 +33,10 @@ pub(super) trait Describer: Sync {
     /// to be wrong, and these how much it would matter.
     const PRIOR: &[(&str, f32)] = &[];
 
+    /// A knee of the feature `size`, and a further slope above it. A fit meets few very large pairs and
+    /// learns them by heart, so it is too sure of new ones, whose wrong merge costs most.
+    const CAUTION: Option<(f32, f32)> = None;
+
     /// The side of a cell of the working image, in pixels, or none to work on the pixels.
     fn cell_side(&self) -> Option<f64>;
 

@@ -16,7 +16,9 @@ use std::time::Instant;
 
 use modeseg::ndarray::{Array2, Array3, s};
 use modeseg::sup::{Points, Temperature};
-use modeseg::{Channels, Control, Measurements, Mma, Outlines, Raster, Segmenter, Subject, Sup, SupTree};
+use modeseg::{
+    Channels, Control, Measurements, Mma, Outlines, Raster, Segmenter, Subject, Sup, SupTree,
+};
 use quantette::deps::palette::cast::from_component_slice;
 use quantette::{ImageRef, Pipeline, QuantizeMethod};
 
@@ -88,7 +90,11 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         return regions(work, &ndarray_npy::read_npy(path)?);
     }
     let pixels: Array3<u8> = ndarray_npy::read_npy(path)?;
-    let raster = if pixels.dim().2 == 1 { Raster::image(&pixels, Channels::Grey) } else { Raster::rgb(&pixels) }?;
+    let raster = if pixels.dim().2 == 1 {
+        Raster::image(&pixels, Channels::Grey)
+    } else {
+        Raster::rgb(&pixels)
+    }?;
     match work {
         "mma-apply" => time(|| Mma::new().fit(&raster)?.apply::<u8>(&raster)),
         "mma-labels" => time(|| Mma::new().segment(&raster)),

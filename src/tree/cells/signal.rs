@@ -27,7 +27,8 @@ impl Signal {
         let weights = match sample.channels {
             1 => [[1.0, 0.0, 0.0], [0.0; 3], [0.0; 3]],
             _ => {
-                let stain = principal_components(sample, &[1.0; 3], 1, simd).0.remove(0).direction;
+                let points: Vec<_> = sample.points().step_by(4).collect();
+                let stain = principal_components(&points, &[1.0; 3], 1, simd).0.remove(0).direction;
                 let rest = |opponent: [f32; 3]| {
                     let along: f32 = opponent.iter().zip(&stain).map(|(a, b)| a * b).sum();
                     [0, 1, 2].map(|channel| opponent[channel] - along * stain[channel])

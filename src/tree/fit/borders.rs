@@ -72,7 +72,9 @@ pub(super) fn fit<D: Describer + Send>(
         .any(|lesson| lesson.has_ground)
         .then(|| fit_objects(lessons, &network, exec));
     let objects = objects.transpose()?;
-    Ok((calibrate(lessons, &network, objects.as_ref(), exec)?, objects))
+    let mut network = calibrate(lessons, &network, objects.as_ref(), exec)?;
+    D::CAUTION.into_iter().for_each(|(knee, slope)| network.add_hinge("size", knee, slope));
+    Ok((network, objects))
 }
 
 /// Learns from the regions at the cut and a little to each side of it.
@@ -189,7 +191,7 @@ impl<'a, D: Describer> Run<'a, D> {
                     .contingency(|[ours, theirs]| [ours, theirs + u32::from(lesson.has_ground)])
                     .scores();
                 scores.map_or(0.0, |scores| {
-                    6.0 * scores.pri() - 0.2 * scores.vi() + scores.covering()
+                    6.0 * scores.pri() - 0.5 * scores.vi() + scores.covering()
                 })
             }
         };

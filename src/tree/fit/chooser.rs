@@ -27,6 +27,7 @@ pub struct ChooserFit {
     samples: Vec<Samples<{ SUBJECTS.len() }>>,
 }
 
+#[expect(clippy::missing_errors_doc, reason = "it is no part of the API")]
 impl ChooserFit {
     /// The first of the `suited` subjects is wanted, and the others do no harm.
     pub fn add(&mut self, raster: &Raster<'_>, suited: &[Subject], weight: f32) -> Result<()> {

@@ -145,6 +145,7 @@ impl Describer for Photo {
     const HALO: usize = 40;
     const USUAL_SIZE: f32 = 7.0;
     const PRIOR: &[(&str, f32)] = &[("smallness", 1.5)];
+    const CAUTION: Option<(f32, f32)> = Some((8.0, 0.3));
 
     fn cell_side(&self) -> Option<f64> {
         Some(self.cell_side)

@@ -1,14 +1,13 @@
 //! Projects any number of bands to three false colours.
 
-use super::components::Component;
-use super::{Sample, principal_components};
+use super::{Point, Sample, principal_components};
 use crate::exec::{Level, dispatch};
 use crate::math::{at_least, at_most};
 use crate::raster::{Line, Raster};
 
-/// How far from its mean, in levels, a strong component may reach. A weak one gets less, so that its noise
-/// stays under the second number.
-const REACH: f32 = 78.0;
+/// The standard deviation, in levels, that a strong component is given. A weak one gets less, so that
+/// its noise stays under the second number.
+const SPREAD: f32 = 20.0;
 const MAX_NOISE: f32 = 6.0;
 /// Rounding leaves this much noise in the cleanest band.
 const MIN_NOISE: f32 = 0.3;
@@ -37,25 +36,23 @@ impl Projection {
             weight / sample.noise(band, &[1.0]).max(MIN_NOISE * weight).max(1e-6)
         };
         let gains: Vec<f32> = (0..bands).map(whitening).collect();
-        let (components, means) = principal_components(sample, &gains, 3, simd);
+        // Padding would dwarf the rest. It is flat, but so is all of a drawing.
+        let is_noisy =
+            |point: &Point<'_>| (0..bands).any(|band| point.mixed_difference(band, &[1.0]) > 0.0);
+        let mut points: Vec<_> = sample.points().filter(is_noisy).collect();
+        if 4 * points.len() < sample.points().count() {
+            points = sample.points().collect();
+        }
+        let (components, means) = principal_components(&points, &gains, 3, simd);
         // The strongest component that pure noise shows in a sample of this size.
-        let chance = 1.5 * (bands as f32 / sample.points().count().max(1) as f32).sqrt();
-
-        let gain_of = |component: &Component| {
-            let reach = sample.quantile(0.998, |point| {
-                let score = |band: usize| {
-                    component.direction[band] * gains[band] * (point.mean(band) - means[band])
-                };
-                (0..bands).map(score).sum::<f32>().abs()
-            });
-            (component.variance / chance - 1.0).clamp(0.0, 1.0) * (REACH / reach).min(MAX_NOISE)
-        };
-        let component_gains: Vec<f32> = components.iter().map(gain_of).collect();
+        let chance = 1.5 * (bands as f32 / points.len().max(1) as f32).sqrt();
 
         Some(Self([0, 1, 2].map(|color| {
             let mut weights = vec![0.0; bands];
-            for ((component, gain), colors) in components.iter().zip(&component_gains).zip(COLORS) {
-                let gain = colors[color] * gain;
+            for (component, colors) in components.iter().zip(COLORS) {
+                let trust = (component.variance / chance - 1.0).clamp(0.0, 1.0);
+                let gain =
+                    colors[color] * trust * (SPREAD / component.variance.sqrt()).min(MAX_NOISE);
                 for ((weight, share), whitening) in
                     weights.iter_mut().zip(&component.direction).zip(&gains)
                 {

@@ -1,6 +1,6 @@
 //! The principal components of what neighbouring pixels have in common.
 
-use super::Sample;
+use super::Point;
 use crate::exec::{Level, dispatch};
 
 const ITERATIONS: usize = 24;
@@ -16,21 +16,19 @@ pub(in crate::tree) struct Component {
 /// The covariance is that between each block's two diagonals. Noise is independent there, so it
 /// drops out, however many channels have nothing else. Power iteration never forms the matrix.
 pub(in crate::tree) fn principal_components(
-    sample: &Sample,
+    points: &[Point<'_>],
     gains: &[f32],
     count: usize,
     simd: Level,
 ) -> (Vec<Component>, Vec<f32>) {
-    // Three colours need fewer points than many bands.
-    let chosen = sample.points().step_by(if gains.len() > 3 { 1 } else { 4 });
-    let points = chosen.clone().count().max(1);
+    let total = points.len().max(1);
     let mut means = Vec::new();
     let mut centred = |(channel, gain): (usize, &f32)| {
-        let mean = chosen.clone().map(|point| f64::from(point.mean(channel))).sum::<f64>();
-        let mean = (mean / points as f64) as f32;
+        let mean = points.iter().map(|point| f64::from(point.mean(channel))).sum::<f64>();
+        let mean = (mean / total as f64) as f32;
         means.push(mean);
         [[0, 3], [1, 2]].map(|[a, b]| {
-            let blocks = chosen.clone().map(|point| point.block(channel));
+            let blocks = points.iter().map(|point| point.block(channel));
             blocks.map(|block| gain * (0.5 * (block[a] + block[b]) - mean)).collect::<Vec<_>>()
         })
     };
@@ -55,8 +53,8 @@ pub(in crate::tree) fn principal_components(
             direction.iter_mut().for_each(|weight| *weight *= sign / length);
             if iteration < ITERATIONS {
                 let product = dispatch!(simd, _ => covariance_times(&channels, &direction));
-                variance = dot(&product, &direction) / points as f32;
-                let next = |(weight, product): (&mut f32, f32)| *weight += product / points as f32;
+                variance = dot(&product, &direction) / total as f32;
+                let next = |(weight, product): (&mut f32, f32)| *weight += product / total as f32;
                 direction.iter_mut().zip(product).for_each(next);
             }
         }
