@@ -111,7 +111,7 @@ impl<R: Pooled, B: AddAssign + Copy> Graph<R, B> {
     }
 }
 
-/// The linkage: what merging two regions costs. It may depend on nothing but the [`Pair`].
+/// The linkage: what merging two regions costs. It may depend on nothing but the two and their border.
 pub(crate) trait Criterion<R, B> {
     /// Adds the cost of each of these borders to `costs`.
     fn costs(&mut self, graph: &Graph<R, B>, borders: &[u32], costs: &mut Vec<f32>);
@@ -152,6 +152,11 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
             criterion.renumber(&self.merge(&candidates, exec.simd()));
             exec.part((before - self.graph.nodes.len()) as f64).tick(start)?;
         }
+    }
+
+    /// Before a change of criterion.
+    pub fn forget_costs(&mut self) {
+        self.graph.borders.iter_mut().for_each(|border| border.total.cost = f32::NAN);
     }
 
     fn update_costs(&mut self, criterion: &mut impl Criterion<R, B>) {

@@ -201,7 +201,7 @@ const MASS_SHARE: f32 = 0.75;
 /// around the third.
 const SIZE_LEEWAY: f32 = 7.5;
 const LOGIT_SCALE: f32 = 1.25;
-const MIDDLE_LOGIT: f32 = -2.2;
+const MIDDLE_LOGIT: f32 = -1.2;
 
 impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {
     fn costs(&mut self, graph: &GraphOf<D>, borders: &[u32], costs: &mut Vec<f32>) {

@@ -4,6 +4,7 @@ mod assign;
 mod block;
 mod cells;
 mod chooser;
+mod consensus;
 mod engine;
 mod features;
 mod fit;

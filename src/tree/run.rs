@@ -10,7 +10,7 @@ use super::graphics::Graphics;
 use super::model::{CellNetworks, Networks};
 use super::photo::Photo;
 use super::survey::{Picture, Steps};
-use super::{Model, SupTree};
+use super::{Model, SupTree, consensus};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::raster::Raster;
@@ -183,10 +183,16 @@ impl Request<'_> {
         let mean_size = self.mean_size.map(|pixels| pixels as f32 * plan.whole.pixel_size());
         let cost = || FittedCost { describer, scorer, mean_size };
 
+        // Only a photograph's last merges are in much doubt.
+        let is_averaged = self.networks.subject == Subject::Photo && mean_size.is_none();
+        let limit = if is_averaged { consensus::START } else { 0.0 };
         let (leaves, mut merged) = plan.run(describer, exec.part(0.9), |merged, exec| {
-            merged.merge_up_to(0.0, &mut cost(), exec)
+            merged.merge_up_to(limit, &mut cost(), exec)
         })?;
-        merged.merge_up_to(0.0, &mut cost(), exec.part(0.05))?;
+        merged.merge_up_to(limit, &mut cost(), exec.part(0.05))?;
+        if is_averaged {
+            consensus::merge(&mut merged, cost, exec.part(0.0))?;
+        }
         let objects = self
             .networks
             .objects
