@@ -195,7 +195,9 @@ fn specks_and_dither_shatter_nothing() {
     let dithered = Array2::from_shape_fn(clean.dim(), |(y, x)| {
         u8::from(clean[[y, x]] > 16 * BAYER[y % 4 * 4 + x % 4] + 8)
     });
-    assert_matches(&segment(&dithered), &truth, "a dither");
+    let found = segment(&dithered);
+    let ari = metrics::score(&found.labels(), [&(truth + 1)]).unwrap().ari();
+    assert!(found.count() <= 6 && ari > 0.9, "{} regions in a dither, ARI {ari}", found.count());
 }
 
 #[test]

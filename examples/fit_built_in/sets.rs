@@ -48,8 +48,8 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
             all.extend(
                 generated(scenes::label_volume, 60).chain(generated(scenes::label_mask, 60)),
             );
-            all.extend(generated(scenes::page, 550).skip(400));
-            all.extend(generated(scenes::page, 400).map(|page| page.damaged(random)));
+            all.extend(generated(scenes::page, 780).skip(700));
+            all.extend(generated(scenes::page, 700).map(|page| page.damaged(random)));
         }
         _ => {
             for (index, picture) in real("bsds")?.into_iter().enumerate() {
