@@ -6,11 +6,12 @@ Usage: `subjects.py PATH_TO_MODESEG OUT.jpg`. The pictures are CC0 or generated.
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import recipes
 from labelled import Modeseg, examples
 from scipy import ndimage, spatial
-from skimage import color, data, io, segmentation
+from skimage import color, data, segmentation
 from timing import Array
 
 SIDE = 256
@@ -53,7 +54,8 @@ def main() -> None:
         (cup, recipes.slic(cup, int(pieces.max())), pieces),
     ]
     rows = [np.hstack([outlined(column[0], column[row]) for column in columns]) for row in (1, 2)]
-    io.imsave(sys.argv[2], np.vstack(rows)[:-GAP, :-GAP].astype(np.uint8), quality=80)
+    sheet = np.vstack(rows)[:-GAP, :-GAP, ::-1].astype(np.uint8)
+    cv2.imwrite(sys.argv[2], sheet, [cv2.IMWRITE_JPEG_QUALITY, 80])
 
 
 if __name__ == "__main__":
