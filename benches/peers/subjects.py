@@ -55,7 +55,7 @@ def main() -> None:
     ]
     rows = [np.hstack([outlined(column[0], column[row]) for column in columns]) for row in (1, 2)]
     sheet = np.vstack(rows)[:-GAP, :-GAP, ::-1].astype(np.uint8)
-    cv2.imwrite(sys.argv[2], sheet, [cv2.IMWRITE_JPEG_QUALITY, 80])
+    cv2.imwrite(sys.argv[2], sheet, [cv2.IMWRITE_JPEG_QUALITY, 62])
 
 
 if __name__ == "__main__":
