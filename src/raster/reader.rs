@@ -4,7 +4,7 @@ use super::range::snap;
 use super::sample::with_view;
 use super::scales::Scales;
 use super::source::{Pixels, Source};
-use super::{Line, Raster, Sample, ValueRange};
+use super::{Line, Raster, Sample, Samples, ValueRange};
 use crate::exec::lanes::{self, with_channels};
 use crate::exec::{Level, dispatch};
 use crate::math::{at_most, round_to_byte};
@@ -28,6 +28,13 @@ pub(crate) trait Reader {
 }
 
 impl Raster<'_> {
+    /// Whether its samples are the levels of these `ranges` already.
+    pub(crate) fn holds_levels(&self, ranges: &[ValueRange]) -> bool {
+        matches!(self.samples, Samples::U8(_))
+            && self.weights.is_none()
+            && ranges.iter().all(|&range| range == ValueRange::BYTE)
+    }
+
     /// A reader that must be given the same ranges in every call.
     pub(crate) fn reader(&self, simd: Level) -> Box<dyn Reader + '_> {
         with_view!(self.samples, view => Box::new(TypedReader {
@@ -58,7 +65,7 @@ impl<A: Sample> Reader for TypedReader<'_, A> {
     }
 
     fn levels(&mut self, line: usize, ranges: &[ValueRange], output: &mut Line<f32>) {
-        if self.holds_levels(ranges) {
+        if self.raster.holds_levels(ranges) {
             return self.widen(line, output, |sample| f32::from(sample.as_()));
         }
         let scales = self.scales.get_or_insert_with(|| Scales::new::<A>(self.raster, ranges));
@@ -89,7 +96,7 @@ impl<A: Sample> Reader for TypedReader<'_, A> {
     }
 
     fn pixels(&mut self, line: usize, ranges: &[ValueRange]) -> Pixels<'_, u8> {
-        let (simd, holds_levels) = (self.simd, self.holds_levels(ranges));
+        let (simd, holds_levels) = (self.simd, self.raster.holds_levels(ranges));
         let samples = self.source.load(line);
         if !holds_levels {
             let (scales, bins) = (
@@ -117,12 +124,6 @@ impl<A: Sample> Reader for TypedReader<'_, A> {
 }
 
 impl<A: Sample> TypedReader<'_, A> {
-    fn holds_levels(&self, ranges: &[ValueRange]) -> bool {
-        size_of::<A>() == 1
-            && self.raster.weights.is_none()
-            && ranges.iter().all(|&range| range == ValueRange::BYTE)
-    }
-
     fn widen<T: Copy + Default>(
         &mut self,
         line: usize,

@@ -166,7 +166,10 @@ impl Hierarchy {
         exec: Exec<'_>,
     ) -> Result<Summary> {
         let (table, count) = regions_after(&self.leaves, &self.merges[..merges]);
-        self.leaves.paint(labels, exec, |leaf| table[leaf as usize])?;
+        // Long runs are painted several times faster than the leaves' short ones.
+        let mut regions = self.leaves.clone();
+        regions.relabel(&table, count);
+        regions.paint(labels, exec, |label| label)?;
         Ok(self.summary.with_count(count as usize))
     }
 }

@@ -24,6 +24,34 @@ pub(super) struct LabelRow {
     means: Vec<f32>,
 }
 
+/// A column of cells for each place of a row, in spans of equal ones that a vector can fill.
+pub(super) struct Spans {
+    /// Each one's first place, and its column.
+    starts: Vec<[u32; 2]>,
+    places: usize,
+}
+
+const SPAN: usize = 4;
+
+impl Spans {
+    pub fn of(columns: &[u32]) -> Self {
+        let (mut starts, mut place) = (Vec::new(), 0);
+        for span in columns.chunk_by(|a, b| a == b).flat_map(|equal| equal.chunks(SPAN)) {
+            starts.push([place, span[0]]);
+            place += span.len() as u32;
+        }
+        Self { starts, places: columns.len() }
+    }
+
+    /// Writes up to a span past the last place.
+    #[inline(always)]
+    fn fill<T: Copy>(&self, row: &mut [T], value: impl Fn(usize) -> T) {
+        for &[place, column] in &self.starts {
+            row[place as usize..][..SPAN].copy_from_slice(&[value(column as usize); SPAN]);
+        }
+    }
+}
+
 impl<'a> Labelled<'a> {
     pub fn new(labels: &'a [u32], count: u32, planes: &Planes, simd: Level) -> Self {
         let mut sums = LabelSums::new(simd, count, planes.channels, planes.grid.width());
@@ -44,7 +72,7 @@ impl<'a> Labelled<'a> {
     }
 
     /// Makes `rows[i]` these `columns` of `lines[i]`. Those of the previous call are reused.
-    pub fn gather(&self, lines: &[usize], columns: &[u32], rows: &mut Vec<LabelRow>) {
+    pub fn gather(&self, lines: &[usize], columns: &Spans, rows: &mut Vec<LabelRow>) {
         rows.resize_with(lines.len(), LabelRow::default);
         for (index, &line) in lines.iter().enumerate() {
             if let Some(ahead) = rows[index..].iter().position(|row| row.line == Some(line)) {
@@ -53,19 +81,15 @@ impl<'a> Labelled<'a> {
             }
             let (row, cells) = (&mut rows[index], &self.labels[line * self.width..][..self.width]);
             row.line = Some(line);
-            row.labels.clear();
-            row.labels.extend(columns.iter().map(|&column| cells[column as usize]));
-            row.means.resize(self.channels * columns.len() + LANES, 0.0);
-            let channels = self.channels;
-            lanes::with_channels!(
-                channels,
-                for (x, &label) in row.labels.iter().enumerate() {
-                    let means = &self.means[label as usize * channels..][..channels];
-                    for (channel, &mean) in means.iter().enumerate() {
-                        row.means[channel * columns.len() + x] = mean;
-                    }
-                }
-            );
+            row.labels.resize(columns.places + SPAN, 0);
+            columns.fill(&mut row.labels, |column| cells[column]);
+            row.labels.truncate(columns.places);
+            row.means.resize(self.channels * columns.places + LANES, 0.0);
+            for channel in 0..self.channels {
+                let mean =
+                    |column: usize| self.means[cells[column] as usize * self.channels + channel];
+                columns.fill(&mut row.means[channel * columns.places..], mean);
+            }
         }
     }
 }

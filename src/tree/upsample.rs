@@ -1,6 +1,6 @@
 //! From basins over cells to labels over pixels.
 
-use super::assign::{Candidate, LabelRow, Labelled, assign};
+use super::assign::{Candidate, LabelRow, Labelled, Spans, assign};
 use crate::exec::{Level, dispatch};
 use crate::image::{Planes, Resampling};
 use crate::raster::Line;
@@ -14,6 +14,7 @@ pub(super) struct Upsampler<'a> {
     simd: Level,
     /// The cell to the left of each pixel, and then that to the right of each.
     columns: Vec<u32>,
+    spans: Spans,
     /// Their weights, likewise.
     nearness: Vec<f32>,
     rows: Vec<LabelRow>,
@@ -25,8 +26,17 @@ impl<'a> Upsampler<'a> {
         let pixels = 0..window.pixels().width();
         let sides =
             (0..2).flat_map(|side| pixels.clone().map(move |x| window.axes[2].around(x)[side]));
-        let (columns, nearness) = sides.map(|(cell, weight)| (cell as u32, weight)).unzip();
-        Self { window, simd, columns, nearness, rows: Vec::new(), blend: Vec::new() }
+        let (columns, nearness): (Vec<_>, _) =
+            sides.map(|(cell, weight)| (cell as u32, weight)).unzip();
+        Self {
+            window,
+            simd,
+            spans: Spans::of(&columns),
+            columns,
+            nearness,
+            rows: Vec::new(),
+            blend: Vec::new(),
+        }
     }
 
     /// Gives each pixel the basin of one of the cells around it. The cells vote by their nearness,
@@ -39,7 +49,7 @@ impl<'a> Upsampler<'a> {
         labels: &mut [u32],
     ) {
         let (lines, weights): (Vec<_>, Vec<_>) = self.window.lines_around(line).unzip();
-        basins.gather(&lines, &self.columns, &mut self.rows);
+        basins.gather(&lines, &self.spans, &mut self.rows);
         let mut candidates = Vec::with_capacity(8);
         for (row, weight) in self.rows.iter().zip(weights) {
             candidates.extend([0, labels.len()].map(|shift| Candidate {

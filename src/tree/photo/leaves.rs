@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::image::Planes;
-use crate::tree::assign::{Candidate, Labelled, assign};
+use crate::tree::assign::{Candidate, Labelled, Spans, assign};
 use crate::tree::watershed::Basins;
 
 /// Leaves that must fit in a box of fewer cells than this come from edges that are blurred less.
@@ -56,6 +56,7 @@ fn reassign(
     let (grid, width) = (colors.grid, colors.grid.width());
     let labelled = Labelled::new(&basins.labels, basins.count(), colors, exec.simd());
     let columns: Vec<u32> = (0..width + 2).map(|x| x.clamp(1, width) as u32 - 1).collect();
+    let columns = Spans::of(&columns);
 
     let mut labels = vec![0; grid.pixels()];
     exec.fill(0..grid.lines(), 2 * width * colors.channels, &mut labels, |strip, labels| {

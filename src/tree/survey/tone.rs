@@ -3,7 +3,7 @@
 //! It is a sum of ramps, and for most pictures a single one that stretches the bulk of the values.
 
 use crate::error::Result;
-use crate::exec::{Exec, Level, dispatch};
+use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::math::{at_least, at_most};
 use crate::raster::{
     Distribution, Line, NOISE_SPAN, Raster, ValueRange, mixed_difference, noise_deviation,
@@ -116,22 +116,40 @@ impl Tone {
         simd: Level,
     ) -> impl FnMut(usize, &mut Line<f32>) {
         let mut readers: Vec<_> = self.layers.iter().map(|_| raster.reader(simd)).collect();
-        let mut read = Line::default();
+        let (mut read, mut bytes) = (Line::default(), Line::default());
+        let is_bytes = matches!(&self.layers[..], [layer] if raster.holds_levels(&layer.ranges));
         move |index, line| {
+            // The commonest input is widened and stretched in one pass.
+            if is_bytes {
+                readers[0].bins(index, &self.layers[0].ranges, &mut bytes);
+                line.resize(self.floors.len(), bytes.valid.len());
+                line.valid.copy_from_slice(&bytes.valid);
+                let ramps = self.layers[0].ramps.iter().zip(&self.floors);
+                for ((levels, bytes), (&ramp, &floor)) in
+                    line.planes_mut().zip(bytes.planes()).zip(ramps)
+                {
+                    lanes::map(simd, bytes, levels, move |byte| floor + rise(ramp, byte.into()));
+                }
+                return line.fill_left_out(simd, 0.0);
+            }
             for (depth, (layer, reader)) in self.layers.iter().zip(&mut readers).enumerate() {
                 reader.levels(index, &layer.ranges, if depth == 0 { line } else { &mut read });
                 let channels = line.planes_mut().zip(&layer.ramps).zip(&self.floors).enumerate();
-                dispatch!(simd, _ => for (channel, ((levels, &[start, slope, height]), floor)) in channels {
-                    let rise = |level: f32| at_most(at_least((level - start) * slope, 0.0), height);
+                dispatch!(simd, _ => for (channel, ((levels, &ramp), floor)) in channels {
                     match depth {
-                        0 => levels.iter_mut().for_each(|level| *level = floor + rise(*level)),
-                        _ => levels.iter_mut().zip(read.plane(channel)).for_each(|(level, &own)| *level += rise(own)),
+                        0 => levels.iter_mut().for_each(|level| *level = floor + rise(ramp, *level)),
+                        _ => levels.iter_mut().zip(read.plane(channel)).for_each(|(level, &own)| *level += rise(ramp, own)),
                     }
                 });
             }
             line.fill_left_out(simd, 0.0);
         }
     }
+}
+
+#[inline(always)]
+fn rise([start, slope, height]: [f32; 3], level: f32) -> f32 {
+    at_most(at_least((level - start) * slope, 0.0), height)
 }
 
 fn is_dithered(Distribution { ends: [low, high], noise, blocks }: &Distribution) -> bool {
