@@ -170,7 +170,7 @@ mod bsds {
     use super::*;
 
     /// The scores and the mean region count of the validation images, enlarged `times`.
-    fn validate(times: usize, every: usize) -> (Scores, f64) {
+    fn validate(subject: Subject, times: usize, every: usize) -> (Scores, f64) {
         let mut paths: Vec<_> = common::data("bsds/images/val")
             .read_dir()
             .unwrap()
@@ -181,10 +181,12 @@ mod bsds {
             let photo = image::open(path).unwrap().into_rgb8();
             let (width, height) = (photo.width() as usize * times, photo.height() as usize * times);
             let photo = resize(&photo, width as u32, height as u32, FilterType::CatmullRom);
-            let regions = modeseg::segment(
-                &Raster::from_slice(&photo, width, height, 3 * width, Channels::Rgb).unwrap(),
-            )
-            .unwrap();
+            let regions = SupTree::new()
+                .subject(subject)
+                .segment(
+                    &Raster::from_slice(&photo, width, height, 3 * width, Channels::Rgb).unwrap(),
+                )
+                .unwrap();
             let truths =
                 common::truths("bsds/truth/val", path.file_stem().unwrap().to_str().unwrap());
             let truths: Vec<_> = truths
@@ -202,7 +204,7 @@ mod bsds {
     #[test]
     #[ignore = "needs MODESEG_DATA"]
     fn the_validation_images_score_well() {
-        let (scores, _) = validate(1, 1);
+        let (scores, _) = validate(Subject::Auto, 1, 1);
         assert!(
             scores.pri() >= 0.81 && scores.vi() <= 1.62 && scores.covering() >= 0.601,
             "{scores:?}"
@@ -211,8 +213,9 @@ mod bsds {
 
     #[test]
     #[ignore = "needs MODESEG_DATA"]
-    fn three_times_the_size_changes_little() {
-        let ((small, few), (large, many)) = (validate(1, 4), validate(3, 4));
+    fn three_times_the_size_changes_a_photograph_little() {
+        let ((small, few), (large, many)) =
+            (validate(Subject::Photo, 1, 4), validate(Subject::Photo, 3, 4));
         println!(
             "{few} and {many} regions, covering {} and {}",
             small.covering(),
