@@ -88,7 +88,8 @@ pub(super) fn fit(
         )?);
     }
     let lessons = each(&views, exec.part(0.1), |index, view, exec| {
-        let describer = view.describer(subject, &scale, &pixels, &mut Random(!index as u64), exec);
+        let describer =
+            view.describer(subject, &scale, &pixels, &mut Random(!(index as u64)), exec);
         Lesson::new(describer, view.scales.picture, view.example, exec)
     })?;
     let (borders, objects) = borders::fit(&lessons, exec.part(0.2))?;
