@@ -156,6 +156,13 @@ impl Labelled {
         }
     }
 
+    /// With far more pixels than detail, as a large sensor or an enlargement gives it.
+    pub fn magnified(&self, random: &mut Random) -> Self {
+        let (factor, sigma) = (random.log_uniform(2.0, 6.0), random.sometimes(0.4, 0.5, 3.0));
+        let large = self.enlarged(factor).blurred(random.uniform(0.28, 0.5) * factor);
+        if sigma > 0.0 { large.noisy(random, sigma) } else { large }
+    }
+
     pub fn thumbnail(&self, random: &mut Random) -> Self {
         self.zoomed(random.log_uniform(0.08, 0.45))
     }

@@ -42,7 +42,7 @@ fn reframed(picture: Labelled, random: &mut Random) -> Labelled {
 fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
     let picture = if random.chance(0.4) { picture.grey() } else { picture };
     let picture = if random.chance(0.3) { picture.restained(random) } else { picture };
-    match random.integer(0, 19) {
+    match random.integer(0, 21) {
         0 => picture.cropped(random, 0.3).tiled(2),
         1 => picture.peppered(random),
         2 => picture.dithered(random),
@@ -56,6 +56,7 @@ fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
         11 => picture.padded(random.uniform(1.1, 1.8)),
         12 => picture.in_canvas(random),
         13 => picture.bordered(random),
+        14 | 15 => picture.cropped(random, 0.5).magnified(random),
         _ => reframed(picture, random),
     }
 }
@@ -116,13 +117,13 @@ fn print(picture: Labelled, random: &mut Random) -> Labelled {
     };
     let picture = match random.integer(0, 9) {
         0 => picture,
-        1 => {
+        1 | 2 => {
             let sigma = random.log_uniform(0.5, 6.0);
             picture.noisy(random, sigma)
         }
         _ => picture.damaged(random),
     };
-    if random.chance(0.15) { picture.bordered(random) } else { picture }
+    if random.chance(0.25) { picture.bordered(random) } else { picture }
 }
 
 pub fn fit(data: &Path) -> Result<serde_json::Value> {

@@ -62,7 +62,9 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
                         .then(|| picture.zoomed(0.3).enlarged(random.uniform(2.0, 5.0))),
                 );
                 let smaller = picture.zoomed(random.uniform(0.7, 0.95));
-                all.extend([picture.shifted(9).restained(random), picture.shifted(2), smaller]);
+                let sigma = random.uniform(0.7, 2.5);
+                let noisy = picture.shifted(2).noisy(random, sigma);
+                all.extend([picture.shifted(9).restained(random), noisy, smaller]);
                 all.push(picture);
             }
             all.extend(generated(scenes::quiet, 10));

@@ -1,8 +1,8 @@
 //! Assigns each pixel of a line to one of the basins near it, by votes and by their mean colours.
 
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::prelude::*;
 
-use crate::exec::lanes;
+use crate::exec::lanes::{self, with_channels};
 use crate::exec::{Level, dispatch};
 use crate::image::{LANES, Planes};
 use crate::raster::Grid;
@@ -17,6 +17,7 @@ pub(super) struct Labelled<'a> {
 }
 
 /// Chosen columns of one line of [`Labelled`]: their labels, and a row per channel of their means.
+/// Each row goes on for a vector past its last place.
 #[derive(Default)]
 pub(super) struct LabelRow {
     line: Option<usize>,
@@ -24,31 +25,26 @@ pub(super) struct LabelRow {
     means: Vec<f32>,
 }
 
-/// A column of cells for each place of a row, in spans of equal ones that a vector can fill.
+/// A column of cells for each place of a row, in spans of equal ones that a short vector can fill.
 pub(super) struct Spans {
     /// Each one's first place, and its column.
     starts: Vec<[u32; 2]>,
     places: usize,
+    is_wide: bool,
 }
 
 const SPAN: usize = 4;
 
 impl Spans {
     pub fn of(columns: &[u32]) -> Self {
+        let equals = || columns.chunk_by(|a, b| a == b);
+        let is_wide = 4 * columns.len() > 5 * equals().count();
         let (mut starts, mut place) = (Vec::new(), 0);
-        for span in columns.chunk_by(|a, b| a == b).flat_map(|equal| equal.chunks(SPAN)) {
+        for span in equals().flat_map(|equal| equal.chunks(if is_wide { SPAN } else { 1 })) {
             starts.push([place, span[0]]);
             place += span.len() as u32;
         }
-        Self { starts, places: columns.len() }
-    }
-
-    /// Writes up to a span past the last place.
-    #[inline(always)]
-    fn fill<T: Copy>(&self, row: &mut [T], value: impl Fn(usize) -> T) {
-        for &[place, column] in &self.starts {
-            row[place as usize..][..SPAN].copy_from_slice(&[value(column as usize); SPAN]);
-        }
+        Self { starts, places: columns.len(), is_wide }
     }
 }
 
@@ -79,22 +75,37 @@ impl<'a> Labelled<'a> {
                 rows.swap(index, index + ahead);
                 continue;
             }
-            let (row, cells) = (&mut rows[index], &self.labels[line * self.width..][..self.width]);
-            row.line = Some(line);
-            row.labels.resize(columns.places + SPAN, 0);
-            columns.fill(&mut row.labels, |column| cells[column]);
-            row.labels.truncate(columns.places);
-            row.means.resize(self.channels * columns.places + LANES, 0.0);
-            for channel in 0..self.channels {
-                let mean =
-                    |column: usize| self.means[cells[column] as usize * self.channels + channel];
-                columns.fill(&mut row.means[channel * columns.places..], mean);
+            rows[index].line = Some(line);
+            match columns.is_wide {
+                true => self.fill::<SPAN>(line, columns, &mut rows[index]),
+                false => self.fill::<1>(line, columns, &mut rows[index]),
             }
         }
+    }
+
+    fn fill<const WIDTH: usize>(&self, line: usize, columns: &Spans, row: &mut LabelRow) {
+        let (cells, channels) = (&self.labels[line * self.width..][..self.width], self.channels);
+        let stride = columns.places + LANES;
+        row.labels.resize(stride, 0);
+        row.means.resize(channels * stride, 0.0);
+        let (labels, means, table) = (&mut row.labels[..], &mut row.means[..], &self.means[..]);
+        with_channels!(
+            channels,
+            for &[place, column] in &columns.starts {
+                let (place, label) = (place as usize, cells[column as usize]);
+                labels[place..][..WIDTH].fill(label);
+                for (channel, &mean) in
+                    table[label as usize * channels..][..channels].iter().enumerate()
+                {
+                    means[channel * stride + place..][..WIDTH].fill(mean);
+                }
+            }
+        );
     }
 }
 
 /// Proposes to pixel `x` the label at column `x + shift`, and votes for it with `votes * nearness[x]`.
+/// The `nearness` goes on for a vector past the last pixel.
 pub(super) struct Candidate<'a> {
     pub row: &'a LabelRow,
     pub shift: usize,
@@ -137,19 +148,17 @@ fn assign_among<S: Simd, const N: usize>(
     labels: &mut [u32],
     mut costs: Option<&mut [f32]>,
 ) {
-    let (width, stride) = (labels.len(), candidates[0].row.labels.len());
-    let zero = f32x16::splat(simd, 0.0);
-    let proposed =
-        candidates.each_ref().map(|candidate| &candidate.row.labels[candidate.shift..][..width]);
-    let means = candidates
-        .each_ref()
-        .map(|candidate| candidate.row.means.get(candidate.shift..).unwrap_or(&[]));
-    let nearness = candidates.each_ref().map(|candidate| &candidate.nearness[..width]);
+    let (width, stride, lanes) = (labels.len(), candidates[0].row.labels.len(), S::f32s::LEN);
+    let (zero, padded) = (S::f32s::splat(simd, 0.0), width.next_multiple_of(lanes));
+    let proposed = candidates.each_ref().map(|own| &own.row.labels[own.shift..][..padded]);
+    let means = candidates.each_ref().map(|own| own.row.means.get(own.shift..).unwrap_or(&[]));
+    let nearness = candidates.each_ref().map(|own| &own.nearness[..padded]);
 
-    for x in (0..width).step_by(16) {
-        let (mut names, mut differs) = ([u32x16::splat(simd, 0); N], u32x16::splat(simd, 0));
+    // The machine's own vectors, since wider ones would not fit in its registers.
+    for x in (0..padded).step_by(lanes) {
+        let (mut names, mut differs) = ([S::u32s::splat(simd, 0); N], S::u32s::splat(simd, 0));
         for index in 0..N {
-            names[index] = lanes::load(simd, proposed[index], x);
+            names[index] = S::u32s::from_slice(simd, &proposed[index][x..x + lanes]);
             differs |= names[index] ^ names[0];
         }
         if costs.is_none() && differs.simd_eq(0).all_true() {
@@ -159,23 +168,23 @@ fn assign_among<S: Simd, const N: usize>(
 
         let (mut squares, mut support) = ([zero; N], [zero; N]);
         for (channel, colors) in colors.iter().enumerate() {
-            let color: f32x16<S> = lanes::load(simd, colors, x);
+            let (color, start) = (lanes::load::<_, S::f32s>(simd, colors, x), channel * stride + x);
             for index in 0..N {
                 let difference =
-                    color - lanes::load::<_, f32x16<S>>(simd, means[index], channel * stride + x);
+                    color - S::f32s::from_slice(simd, &means[index][start..start + lanes]);
                 squares[index] += difference * difference;
             }
         }
-        for voter in (0..N).filter(|&voter| candidates[voter].votes > 0.0) {
-            let votes =
-                lanes::load::<_, f32x16<S>>(simd, nearness[voter], x) * candidates[voter].votes;
-            for index in 0..N {
-                support[index] = names[voter]
-                    .simd_eq(names[index])
-                    .select(support[index] + votes, support[index]);
+        for voter in 0..N {
+            if candidates[voter].votes > 0.0 {
+                let votes = S::f32s::from_slice(simd, &nearness[voter][x..x + lanes])
+                    * candidates[voter].votes;
+                for index in 0..N {
+                    support[index] += names[voter].simd_eq(names[index]).select(votes, zero);
+                }
             }
         }
-        let mut best = (names[0], f32x16::splat(simd, f32::INFINITY));
+        let mut best = (names[0], S::f32s::splat(simd, f32::INFINITY));
         for index in 0..N {
             let cost = squares[index].sqrt() * scale - support[index];
             let is_better = cost.simd_lt(best.1);

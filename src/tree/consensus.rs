@@ -5,19 +5,18 @@
 
 use std::ops::AddAssign;
 
-use super::engine::TOLERANCE;
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::math::{ln, round};
 use crate::random::Random;
 use crate::regions::{Agglomerator, Criterion, Graph, Pair, Pooled};
 
-/// The runs start at this cost, and stop at the second.
-pub(super) const START: f32 = -3.0;
-const END: f32 = 1.5;
+/// The runs start at this cost. Heights count up to the second either way, so no one run outvotes the rest.
+pub(super) const START: f32 = -2.5;
+const END: f32 = 1.0;
 const RUNS: u64 = 8;
 /// Each cost is moved by up to this much, in a wave of up to this many turns per factor of e.
-const SHAKE: f32 = 0.5;
+const SHAKE: f32 = 0.25;
 const FREQUENCY: f32 = 1.0;
 
 /// Merges up to cost 0, by average linkage over the mean heights of the borders.
@@ -36,7 +35,7 @@ pub(super) fn merge<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>>(
         let phase = run as f32 / RUNS as f32;
         let mut shaken =
             Shaken { cost: cost(), wave, phase, open: places(), closed: Vec::new(), heights };
-        let mut merger = Agglomerator::new(graph.clone(), TOLERANCE);
+        let mut merger = Agglomerator::new(graph.clone(), merged.tolerance);
         merger.forget_costs();
         merger.merge_up_to(END, &mut shaken, exec)?;
         heights = shaken.heights;
@@ -84,7 +83,7 @@ struct Shaken<C> {
 impl<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>> Criterion<R, B> for Shaken<C> {
     fn costs(&mut self, graph: &Graph<R, B>, borders: &[u32], costs: &mut Vec<f32>) {
         for (border, region) in self.closed.drain(..) {
-            self.heights[border] += graph.nodes[region as usize].height.max(START);
+            self.heights[border] += graph.nodes[region as usize].height.max(-END);
         }
         self.cost.costs(graph, borders, costs);
 

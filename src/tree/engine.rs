@@ -12,8 +12,6 @@ use crate::image::{LANES, Resampling};
 use crate::math::{ln, power};
 use crate::regions::{self, Agglomerator, Criterion, Edge, Graph, Node, Pair, Part, Pooled, Runs};
 
-/// How far above its cheapest border a region may merge. Costs are logits.
-pub(super) const TOLERANCE: f32 = 0.5;
 /// With fewer pixels than this for each wanted leaf, cells are pixels.
 const PIXELS_PER_LEAF: f64 = 80.0;
 const KEPT_BYTES: usize = 12 << 20;
@@ -33,9 +31,18 @@ pub(super) trait Describer: Sync {
     /// to be wrong, and these how much it would matter.
     const PRIOR: &[(&str, f32)] = &[];
 
-    /// A knee of the feature `size`, and a further slope above it. A fit meets few very large pairs and
-    /// learns them by heart, so it is too sure of new ones, whose wrong merge costs most.
-    const CAUTION: Option<(f32, f32)> = None;
+    /// Border features that depend on which way the merging went, each with how many standard deviations
+    /// a fit shakes it by. A cost that leans on them less is steadier under noise.
+    const JITTER: &[(&str, f32)] = &[];
+
+    /// How many networks a fit averages.
+    const MEMBERS: u64 = 2;
+
+    /// How far above its cheapest border a region may merge, in logits. More takes fewer rounds.
+    const TOLERANCE: f32 = 0.5;
+
+    /// Whether the last merges are in such doubt that several runs should vote on them.
+    const NEEDS_CONSENSUS: bool = false;
 
     /// The side of a cell of the working image, in pixels, or none to work on the pixels.
     fn cell_side(&self) -> Option<f64>;
@@ -131,7 +138,7 @@ impl<'a> Plan<'a> {
         let share = 1.0 / blocks.len() as f64;
         let parts = exec.map(blocks, |block| {
             let (leaves, graph) = describer.describe(&block, exec.part(0.8 * share))?;
-            let mut merged = Agglomerator::new(graph, TOLERANCE);
+            let mut merged = Agglomerator::new(graph, D::TOLERANCE);
             merge(&mut merged, exec.part(0.2 * share))?;
             Ok(Part { leaves, overlap: block.overlap[0], merged })
         })?;

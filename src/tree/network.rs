@@ -87,17 +87,12 @@ impl Network {
     /// Adds `slope` times a feature to the first output, through a hidden unit that is always on.
     pub(super) fn add_linear_term(&mut self, name: &str, slope: f32) {
         let low = self.range_of(name).map_or(0.0, |[low, _]| low);
-        self.add_hinge(name, low, slope);
-        self.add_constant(slope * low);
-    }
-
-    /// Adds `slope` times a feature's excess over `knee` to the first output.
-    pub(super) fn add_hinge(&mut self, name: &str, knee: f32, slope: f32) {
         self.inputs.iter_mut().for_each(|input| input.weights.push(f32::from(input.name == name)));
-        self.biases.push(-knee);
+        self.biases.push(-low);
         for (index, weights) in self.outputs.iter_mut().enumerate() {
             weights.insert(weights.len() - 1, if index == 0 { slope } else { 0.0 });
         }
+        self.add_constant(slope * low);
     }
 
     pub(super) fn add_constant(&mut self, constant: f32) {

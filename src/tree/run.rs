@@ -183,8 +183,7 @@ impl Request<'_> {
         let mean_size = self.mean_size.map(|pixels| pixels as f32 * plan.whole.pixel_size());
         let cost = || FittedCost { describer, scorer, mean_size };
 
-        // Only a photograph's last merges are in much doubt.
-        let is_averaged = self.networks.subject == Subject::Photo && mean_size.is_none();
+        let is_averaged = D::NEEDS_CONSENSUS && mean_size.is_none();
         let limit = if is_averaged { consensus::START } else { 0.0 };
         let (leaves, mut merged) = plan.run(describer, exec.part(0.9), |merged, exec| {
             merged.merge_up_to(limit, &mut cost(), exec)

@@ -2,7 +2,7 @@
 
 use super::assign::{Candidate, LabelRow, Labelled, Spans, assign};
 use crate::exec::{Level, dispatch};
-use crate::image::{Planes, Resampling};
+use crate::image::{LANES, Planes, Resampling};
 use crate::raster::Line;
 
 /// How many levels of colour difference the votes of the cells around a pixel are worth together.
@@ -26,8 +26,9 @@ impl<'a> Upsampler<'a> {
         let pixels = 0..window.pixels().width();
         let sides =
             (0..2).flat_map(|side| pixels.clone().map(move |x| window.axes[2].around(x)[side]));
-        let (columns, nearness): (Vec<_>, _) =
+        let (columns, mut nearness): (Vec<_>, Vec<_>) =
             sides.map(|(cell, weight)| (cell as u32, weight)).unzip();
+        nearness.extend([0.0; LANES]);
         Self {
             window,
             simd,

@@ -5,26 +5,26 @@
 
 use super::each;
 use super::lesson::{Lesson, Overlaps};
-use super::train::{EPOCHS, Samples, Schedule, Target, train};
+use super::train::{Samples, Schedule, Target, train};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::image::LANES;
 use crate::math::ln;
 use crate::random::Random;
 use crate::regions::{Agglomerator, Criterion};
-use crate::tree::engine::{Describer, FittedCost, GraphOf, Scorer, TOLERANCE};
+use crate::tree::engine::{Describer, FittedCost, GraphOf, Scorer};
 use crate::tree::features::{Batch, Feature};
 use crate::tree::network::Network;
 
 const PASSES: usize = 3;
-/// The last pass fits this many networks.
-const MEMBERS: u64 = 2;
 /// Passes merge up to this cost, so that borders beyond the cut are met too.
 const PAST_THE_CUT: f32 = 1.5;
 /// No pair matters less than the first number. If the smaller region is a whole true one, however small,
 /// it matters as much as the second.
 const MIN_IMPORTANCE: f32 = 0.01;
 const WHOLE_IMPORTANCE: f32 = 8.0;
+/// From this mass on, a pair's features are shaken in full, unless the smaller region is a whole true one.
+const CHANCE_MASS: f32 = 100.0;
 const BORDER_DECAY: f32 = 0.01;
 const OBJECT_DECAY: f32 = 0.1;
 const SIZE_BONUSES: [f32; 3] = [0.0, 0.1, 0.2];
@@ -53,12 +53,12 @@ pub(super) fn fit<D: Describer + Send>(
             Ok(run.criterion.recorder.map_or_else(Samples::new, |recorder| recorder.samples))
         })?);
         // Networks differ by chance on the few large pairs that matter most, and their mean does less so.
-        let seeds = Vec::from_iter(0..if pass + 1 == PASSES { MEMBERS } else { 1 });
+        let seeds = Vec::from_iter(0..if pass + 1 == PASSES { D::MEMBERS } else { 1 });
         let members = each(&seeds, exec, |_, &seed, exec| {
             train::<2, 1>(
                 &samples,
                 &names,
-                Schedule { decay: BORDER_DECAY, epochs: EPOCHS, seed },
+                Schedule { seed, jitter: D::JITTER, ..Schedule::new(BORDER_DECAY) },
                 exec,
             )
         })?;
@@ -72,9 +72,7 @@ pub(super) fn fit<D: Describer + Send>(
         .any(|lesson| lesson.has_ground)
         .then(|| fit_objects(lessons, &network, exec));
     let objects = objects.transpose()?;
-    let mut network = calibrate(lessons, &network, objects.as_ref(), exec)?;
-    D::CAUTION.into_iter().for_each(|(knee, slope)| network.add_hinge("size", knee, slope));
-    Ok((network, objects))
+    Ok((calibrate(lessons, &network, objects.as_ref(), exec)?, objects))
 }
 
 /// Learns from the regions at the cut and a little to each side of it.
@@ -98,12 +96,7 @@ fn fit_objects<D: Describer + Send>(
         }
         Ok(samples)
     })?;
-    train::<1, 1>(
-        &Samples::gather(samples),
-        &names,
-        Schedule { decay: OBJECT_DECAY, epochs: EPOCHS, seed: 0 },
-        exec.part(0.5),
-    )
+    train::<1, 1>(&Samples::gather(samples), &names, Schedule::new(OBJECT_DECAY), exec.part(0.5))
 }
 
 /// The network with the size bonus and the cut that score best.
@@ -168,7 +161,7 @@ impl<'a, D: Describer> Run<'a, D> {
             .map(|network| Scorer::new(network, lesson.describer.border_names(), exec.simd()));
         let criterion =
             Observed { lesson, scorer, overlaps: lesson.overlaps.clone(), recorder: None };
-        Self { merger: Agglomerator::new(lesson.graph.clone(), TOLERANCE), criterion }
+        Self { merger: Agglomerator::new(lesson.graph.clone(), D::TOLERANCE), criterion }
     }
 
     fn merge_up_to(&mut self, limit: f32, exec: Exec<'_>) -> Result<()> {
@@ -191,7 +184,7 @@ impl<'a, D: Describer> Run<'a, D> {
                     .contingency(|[ours, theirs]| [ours, theirs + u32::from(lesson.has_ground)])
                     .scores();
                 scores.map_or(0.0, |scores| {
-                    6.0 * scores.pri() - 0.5 * scores.vi() + scores.covering()
+                    4.0 * scores.pri() - 0.5 * scores.vi() + scores.covering()
                 })
             }
         };
@@ -244,17 +237,18 @@ impl<D: Describer> Criterion<D::Region, D::Border> for Observed<'_, D> {
             });
             let value =
                 (importance > random.uniform()).then(|| apart(&self.overlaps, pair.labels))??;
-            Some((pair, Target { value, weight: importance.max(1.0) }))
+            let shake = if is_whole { 0.0 } else { (pair.mass() / CHANCE_MASS).min(1.0) };
+            Some((pair, Target { value, weight: importance.max(1.0) }, shake))
         });
         let mut batch = Batch::new(names);
         for pairs in chosen.collect::<Vec<_>>().chunks(LANES) {
-            (0..).zip(pairs).for_each(|(lane, (pair, _))| {
+            (0..).zip(pairs).for_each(|(lane, (pair, ..))| {
                 describer.border_features(pair, &mut batch.writer(lane))
             });
             batch.finish();
-            (0..)
-                .zip(pairs)
-                .for_each(|(lane, &(_, target))| samples.push(batch.lane(lane), [target]));
+            (0..).zip(pairs).for_each(|(lane, &(_, target, shake))| {
+                samples.push_shaken(batch.lane(lane), [target], shake)
+            });
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::lesson::Lesson;
 use super::targets::targets;
-use super::train::{EPOCHS, Samples, Schedule, Target, train};
+use super::train::{Samples, Schedule, Target, train};
 use super::{Example, borders, each};
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
@@ -83,7 +83,7 @@ pub(super) fn fit(
         pixels.push(train(
             &samples,
             &names,
-            Schedule { decay: PIXEL_DECAY, epochs: EPOCHS, seed: 1 },
+            Schedule { seed: 1, ..Schedule::new(PIXEL_DECAY) },
             exec,
         )?);
     }
@@ -134,7 +134,7 @@ fn fit_scale(all: &[Measured<'_>], exec: Exec<'_>) -> Result<Network> {
     train::<2, 2>(
         &Samples::gather(samples),
         &names,
-        Schedule { decay: SCALE_DECAY, epochs: EPOCHS, seed: 1 },
+        Schedule { seed: 1, ..Schedule::new(SCALE_DECAY) },
         exec.part(0.3),
     )
 }

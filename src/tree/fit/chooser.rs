@@ -53,7 +53,7 @@ impl ChooserFit {
         let samples = Samples::gather(samples);
         let members = Exec::run(&Control::new(), |exec| {
             let schedules =
-                (0..MEMBERS).map(|seed| Schedule { decay: DECAY, epochs: EPOCHS, seed });
+                (0..MEMBERS).map(|seed| Schedule { epochs: EPOCHS, seed, ..Schedule::new(DECAY) });
             let fit =
                 |schedule| train::<2, { SUBJECTS.len() }>(&samples, &names[0], schedule, exec);
             schedules.map(fit).collect::<Result<Vec<_>>>()

@@ -11,7 +11,7 @@ use crate::tree::network::{Input, Network, logistic};
 
 const BATCH: usize = 64;
 const RATE: f32 = 0.006;
-pub(super) const EPOCHS: usize = 12;
+const EPOCHS: usize = 12;
 const BATCHES: [usize; 2] = [3000, 400_000];
 
 /// Features of a whole picture are shaken by up to this many standard deviations, or a network would
@@ -30,14 +30,26 @@ pub(super) struct Samples<const OUTPUTS: usize> {
     /// Each sample's features in turn.
     inputs: Vec<f32>,
     pub targets: Vec<[Target; OUTPUTS]>,
+    /// What share of the schedule's jitter each sample gets.
+    shakes: Vec<f32>,
 }
 
 impl<const OUTPUTS: usize> Samples<OUTPUTS> {
     pub fn new() -> Self {
-        Self { inputs: Vec::new(), targets: Vec::new() }
+        Self { inputs: Vec::new(), targets: Vec::new(), shakes: Vec::new() }
     }
 
     pub fn push(&mut self, features: impl Iterator<Item = f32>, targets: [Target; OUTPUTS]) {
+        self.push_shaken(features, targets, 0.0);
+    }
+
+    pub fn push_shaken(
+        &mut self,
+        features: impl Iterator<Item = f32>,
+        targets: [Target; OUTPUTS],
+        shake: f32,
+    ) {
+        self.shakes.push(shake);
         // No picture is so odd that it may spoil the whole fit.
         self.inputs.extend(features.map(|value| if value.abs() < 1e5 { value } else { 0.0 }));
         self.targets.push(targets);
@@ -47,6 +59,7 @@ impl<const OUTPUTS: usize> Samples<OUTPUTS> {
         for other in others {
             self.inputs.extend(other.inputs);
             self.targets.extend(other.targets);
+            self.shakes.extend(other.shakes);
         }
     }
 
@@ -99,13 +112,21 @@ pub(super) struct Schedule {
     /// Each sample is seen this many times, within bounds on the batches.
     pub epochs: usize,
     pub seed: u64,
+    /// Features that are shaken, each by up to so many standard deviations.
+    pub jitter: &'static [(&'static str, f32)],
+}
+
+impl Schedule {
+    pub fn new(decay: f32) -> Self {
+        Self { decay, epochs: EPOCHS, seed: 0, jitter: &[] }
+    }
 }
 
 /// A network of `VECTORS` times 16 hidden units.
 pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
     samples: &Samples<OUTPUTS>,
     features: &[Feature],
-    Schedule { decay, epochs, seed }: Schedule,
+    Schedule { decay, epochs, seed, jitter }: Schedule,
     exec: Exec<'_>,
 ) -> Result<Network> {
     let (count, width, mut random) = (samples.targets.len(), features.len(), Random(seed));
@@ -121,9 +142,11 @@ pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
     }
     let batches =
         if count == 0 { 0 } else { (epochs * count / BATCH).clamp(BATCHES[0], BATCHES[1]) };
-    let jitter =
-        |feature: &Feature| PICTURE_JITTER * f32::from(feature.name.starts_with("picture"));
-    let jitters: Vec<f32> = features.iter().map(jitter).collect();
+    let jitters_of = |Feature { name, .. }: &Feature| {
+        let own = jitter.iter().find(|(own, _)| own == name).map_or(0.0, |&(_, own)| own);
+        [PICTURE_JITTER * f32::from(name.starts_with("picture")), own]
+    };
+    let jitters: Vec<[f32; 2]> = features.iter().map(jitters_of).collect();
     let noise: Vec<f32> = (0..NOISE_TABLE + width).map(|_| 2.0 * random.uniform() - 1.0).collect();
     let mut inputs = vec![1.0; BATCH * (width + 1)];
     let mut targets = [[Target::default(); OUTPUTS]; BATCH];
@@ -135,8 +158,8 @@ pub(super) fn train<const VECTORS: usize, const OUTPUTS: usize>(
                 *targets = samples.targets[sample];
                 let raw = samples.inputs[sample * width..][..width].iter().zip(means.iter().zip(&gains));
                 let shakes = jitters.iter().zip(&noise[random.below(NOISE_TABLE)..]);
-                for ((input, (value, (mean, gain))), (jitter, noise)) in inputs.iter_mut().zip(raw).zip(shakes) {
-                    *input = (value - mean) * gain + jitter * noise;
+                for ((input, (value, (mean, gain))), ([always, own], noise)) in inputs.iter_mut().zip(raw).zip(shakes) {
+                    *input = (value - mean) * gain + (always + own * samples.shakes[sample]) * noise;
                 }
             }
             backpropagate(simd, &weights, &inputs, &targets, &mut slopes);

@@ -13,6 +13,8 @@ use crate::tree::survey::{BLACK, Sample, WHITE};
 const LEVELS: [f32; 2] = [-64.0, 320.0];
 /// A black or white pixel is an impulse if it is this many levels from the median around it.
 const IMPULSE: f32 = 40.0;
+/// Light that is added to every colour, or Oklab's cube root would magnify the noise of shadows.
+const FLARE: f32 = 0.003;
 /// Objects differ in chroma more reliably than in lightness, which shadows change.
 const CHROMA_GAIN: f32 = 4.0;
 /// The gain falls, down to the second number, as noise in the chroma exceeds the first, in levels.
@@ -50,7 +52,7 @@ impl Palette {
         // A cubic near the sRGB curve, which costs a tenth of it.
         let light = |level: f32| {
             let x = at_least(level, 0.0) * (1.0 / 255.0);
-            x * (0.03 + x * (0.63 + x * 0.34))
+            FLARE + x * (0.03 + x * (0.63 + x * 0.34))
         };
         let colors = lightness.iter_mut().zip(red).zip(blue);
         for (((l, a), b), ((&r, &g), &level)) in colors.zip(rgb[0].iter().zip(rgb[1]).zip(rgb[2])) {
@@ -110,14 +112,17 @@ pub(super) struct Edges {
 }
 
 impl Edges {
-    pub fn of(colors: &Planes, exec: Exec<'_>) -> Result<Self> {
-        let (exec, weights) = (exec.part(1.0 / 10.0), [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN]);
+    /// Also gives the fine edges blurred, for the watershed.
+    pub fn of(colors: &Planes, exec: Exec<'_>) -> Result<(Self, Planes)> {
+        let (exec, weights) = (exec.part(1.0 / 9.0), [1.0, BROAD_CHROMA_GAIN, BROAD_CHROMA_GAIN]);
         let smooth = colors.blur(1, exec)?;
         let fine = smooth.gradient(1, [3.0; 3], exec)?;
         let smooth = smooth.blurred(&[2], exec)?;
         let middle = smooth.gradient(1, weights, exec)?;
         let broad = smooth.blurred(&[4], exec)?.gradient(1, weights, exec)?;
-        Ok(Self { clutter: fine.blur(1, exec)?.blurred(&[2, 4, 6], exec)?, fine, middle, broad })
+        let heights = fine.blur(1, exec)?;
+        let clutter = heights.blur(3, exec)?.blurred(&[8], exec)?;
+        Ok((Self { fine, middle, broad, clutter }, heights))
     }
 }
 

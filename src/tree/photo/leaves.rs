@@ -2,14 +2,14 @@
 
 use crate::error::Result;
 use crate::exec::Exec;
-use crate::image::Planes;
+use crate::image::{LANES, Planes};
 use crate::tree::assign::{Candidate, Labelled, Spans, assign};
 use crate::tree::watershed::Basins;
 
 /// Leaves that must fit in a box of fewer cells than this come from edges that are blurred less.
 const FINE_SIDE: usize = 20;
 /// How much nearer, in levels, a neighbouring basin's mean must be for a cell to change sides.
-const HYSTERESIS: f32 = 3.0;
+const HYSTERESIS: f32 = 5.0;
 /// A cell is a spot or a thin line, and leaves its basin, if it is further from all nearby means than
 /// this many levels plus a multiple of the edge strength at the bottom of its basin.
 const OUTLIER_FLOOR: f32 = 25.0;
@@ -17,12 +17,11 @@ const OUTLIER_SPREAD: f32 = 7.0;
 
 pub(super) fn basins(
     colors: &Planes,
-    edges: &Planes,
+    mut heights: Planes,
     bound: Option<[usize; 3]>,
     exec: Exec<'_>,
 ) -> Result<Basins> {
-    let exec = exec.part(0.25);
-    let mut heights = edges.blur(1, exec)?;
+    let exec = exec.part(1.0 / 3.0);
     if bound.is_none_or(|sides| sides[2] >= FINE_SIDE) {
         heights = heights.blur(1, exec)?;
     }
@@ -60,7 +59,8 @@ fn reassign(
 
     let mut labels = vec![0; grid.pixels()];
     exec.fill(0..grid.lines(), 2 * width * colors.channels, &mut labels, |strip, labels| {
-        let (mut rows, mut costs, nearness) = (Vec::new(), vec![0.0; width], &vec![1.0; width]);
+        let (mut rows, mut costs, nearness) =
+            (Vec::new(), vec![0.0; width], &vec![1.0; width + LANES]);
         strip.zip(labels.chunks_exact_mut(width)).try_for_each(|(line, labels)| {
             let lines = [(1, -1), (1, 0), (1, 1), (0, -1), (0, 1)]
                 .map(|(axis, offset)| grid.clamped(line, axis, offset));

@@ -145,7 +145,23 @@ impl Describer for Photo {
     const HALO: usize = 40;
     const USUAL_SIZE: f32 = 7.0;
     const PRIOR: &[(&str, f32)] = &[("smallness", 1.5)];
-    const CAUTION: Option<(f32, f32)> = Some((8.0, 0.3));
+    const JITTER: &[(&str, f32)] = &[
+        ("length", 1.5),
+        ("share of perimeter", 1.5),
+        ("smaller rim", 1.5),
+        ("smaller thickness", 1.5),
+        ("larger spread", 1.5),
+        ("smaller spread", 1.5),
+        ("larger size", 1.0),
+        ("darker lightness", 1.0),
+        ("directions", 0.7),
+        ("lightness histograms", 0.5),
+        ("chroma histograms", 0.5),
+        ("grain histograms", 0.5),
+    ];
+    const MEMBERS: u64 = 1;
+    const TOLERANCE: f32 = 0.1;
+    const NEEDS_CONSENSUS: bool = true;
 
     fn cell_side(&self) -> Option<f64> {
         Some(self.cell_side)
@@ -157,9 +173,9 @@ impl Describer for Photo {
         let colors = self.palette.colors(&levels, exec.part(0.05))?;
         // Fresh memory is slow, so nothing is kept that is not needed.
         let levels = (!block.window.is_identity()).then_some(levels);
-        let edges = Edges::of(&colors, exec.part(0.25))?;
+        let (edges, heights) = Edges::of(&colors, exec.part(0.25))?;
         let leaves = block.leaves_or(exec, |bound| {
-            let basins = leaves::basins(&colors, &edges.fine, bound, exec.part(0.15))?;
+            let basins = leaves::basins(&colors, heights, bound, exec.part(0.15))?;
             block.upsample(&basins, levels.as_ref(), None, exec.part(0.2))
         })?;
 
