@@ -12,7 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The default finds a scene's few large things. Land cover wants parcels of a size.
     let parcels = SupTree::new().size(30.0).min_size(20).segment(&raster)?;
 
-    let output = |path| Output::new(path).georeference(scene.georeference());
+    let output = |path| Output::new(path).like(&scene);
     output("parcels.geojson").write_outlines(&parcels.outlines()?)?;
     output("parcels.csv").write_stats(&parcels.measure(&raster)?)?;
     let system = scene.georeference().and_then(|place| place.system());

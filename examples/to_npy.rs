@@ -8,7 +8,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: to_npy INPUT OUTPUT.npy".into());
     };
     let image = modeseg::io::open(input).map_err(|error| error.to_string())?;
-    ndarray_npy::write_npy(output, &image.raster().to_array())?;
+    ndarray_npy::write_npy(output, &image.stack().to_array())?;
     println!("{:?}", image.raster().spacing());
     Ok(())
 }

@@ -16,7 +16,6 @@ import numpy as np
 import tifffile
 from PIL import Image, ImageOps
 
-REFUSED = {"quad-lzw.tif": "old-style LZW"}
 # Pillow cannot read this one, which holds the same picture as its twin.
 TWINS = {"rgb32bf.bmp": "rgb24.bmp"}
 
@@ -58,8 +57,9 @@ def by_tifffile(path):
             values = np.minimum(np.floor(values * 255 / np.maximum(alpha, 1) + 0.5), 255)
         values = without(values, alpha[..., 0] == 0)
     if nodata is not None:
+        needs_all = page.photometric.name == "RGB" or float(nodata) == 0
         hits = values == np.array(float(nodata)).astype(page.dtype)
-        values = without(values, hits.all(-1) if page.photometric.name == "RGB" else hits.any(-1))
+        values = without(values, hits.all(-1) if needs_all else hits.any(-1))
     return values, 0.01 if 1 in page.extrasamples else 0
 
 
@@ -72,14 +72,7 @@ def public_files(folder):
     for path in sorted(folder.glob("*/*")):
         readers = {".tif": by_tifffile, ".tiff": by_tifffile, ".nii": by_nibabel, ".gz": by_nibabel}
         read = readers.get(path.suffix, by_pillow)
-        yield (
-            path,
-            *(
-                (None, 0)
-                if path.name in REFUSED
-                else read(path.with_name(TWINS.get(path.name, path.name)))
-            ),
-        )
+        yield path, *read(path.with_name(TWINS.get(path.name, path.name)))
 
 
 def written_files(folder):
@@ -152,8 +145,6 @@ def written_files(folder):
 
 def check(program, output, path, expected, tolerance, spacing=None):
     run = subprocess.run([program, path, output], capture_output=True, text=True)
-    if expected is None:
-        return None if REFUSED[path.name] in run.stderr else f"not refused by name: {run.stderr}"
     if run.returncode != 0:
         return run.stderr
     found, expected = np.squeeze(np.load(output)), np.squeeze(expected)

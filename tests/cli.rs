@@ -401,3 +401,63 @@ fn a_model_is_fitted_stored_and_used() {
     folder.fail("segment a.npy --model m.json --subject photo", 2, "which is blobs");
     folder.fail("segment a.npy --method sup --objects", 2, "--objects needs --method tree");
 }
+
+#[test]
+fn an_inputs_outputs_appear_together_or_not_at_all() {
+    let folder = Folder::new();
+    write_npy(folder.path("volume.npy"), &Array3::<u8>::zeros((2, 4, 4))).unwrap();
+    std::fs::write(folder.path("a.npy"), "mine").unwrap();
+    let line =
+        "segment volume.npy --layout zyx --labels a.npy --classes b.png --stats c.csv --force";
+    folder.fail(line, 1, "b.png: labels need");
+    assert_eq!(folder.names(), ["a.npy", "scene.npy", "volume.npy"]);
+    assert_eq!(std::fs::read(folder.path("a.npy")).unwrap(), b"mine");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_mode_and_links_and_loses_its_overviews() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = Folder::new();
+    for name in ["real.tif", "real.tif.ovr", "link.tif.aux.xml"] {
+        std::fs::write(folder.path(name), "old").unwrap();
+    }
+    std::fs::set_permissions(folder.path("real.tif"), PermissionsExt::from_mode(0o640)).unwrap();
+    symlink("real.tif", folder.path("link.tif")).unwrap();
+    symlink("new.csv", folder.path("dangling.csv")).unwrap();
+    folder.fail(
+        "segment scene.npy --mask real.tif.ovr --labels real.tif --force",
+        2,
+        "is an input",
+    );
+    folder.succeed("segment scene.npy --labels link.tif --stats dangling.csv --force");
+    assert_eq!(folder.names(), ["dangling.csv", "link.tif", "new.csv", "real.tif", "scene.npy"]);
+    assert!(folder.path("link.tif").is_symlink());
+    assert_eq!(folder.labels("real.tif").shape(), [192, 192]);
+    let mode = |name| folder.path(name).metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!([mode("real.tif"), mode("new.csv")], [0o640, mode("scene.npy")]);
+}
+
+#[test]
+fn an_option_with_no_effect_says_so() {
+    let folder = Folder::new();
+    for (options, note) in [("--method sup --color oklab", "--color"), ("--nodata -9999", "-9999")]
+    {
+        let outcome = folder.run(&format!("segment scene.npy {options} --force"));
+        assert!(outcome.status == 0 && outcome.err.contains(&format!("{note} has no effect")));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_standard_error_ends_nothing() {
+    let folder = Folder::new();
+    let status = Command::new(env!("CARGO_BIN_EXE_modeseg"))
+        .args(["segment", "missing.png", "scene.npy"])
+        .stderr(std::fs::File::options().write(true).open("/dev/full").unwrap())
+        .current_dir(&folder.0)
+        .output()
+        .unwrap()
+        .status;
+    assert_eq!((status.code(), folder.names().len()), (Some(1), 2));
+}

@@ -1,124 +1,298 @@
-//! A decoded file.
+//! A decoded file: the one place where pictures, masks and labels are derived from its description.
 
 use std::fmt;
+use std::ops::Range;
 
-use ndarray::{Array4, ArrayD, Zip};
+use ndarray::{Array3, Array4, ArrayD, Axis as Dim, Zip};
 
-use super::Georeference;
+use super::Cause;
+use super::description::{
+    Axis, Color, Description, Polynomial, Shown, Values, calibrate, map_values,
+};
+use super::geo::Georeference;
+use super::space::Geometry;
 use crate::error::{Error, Result, check_shape};
 use crate::exec::Machine;
-use crate::raster::{Channels, Line, Raster, Sample, Samples};
+use crate::raster::{Channels, Line, Raster};
 
-/// An array of any sample type, with axes (z, y, x, sample).
-pub(super) trait Pixels: Send + Sync {
-    fn samples(&self) -> Samples<'_>;
-    fn shape(&self) -> &[usize];
-}
-
-impl<A: Sample> Pixels for Array4<A> {
-    fn samples(&self) -> Samples<'_> {
-        A::wrap(self.view())
-    }
-
-    fn shape(&self) -> &[usize] {
-        ndarray::LayoutRef::shape(self)
-    }
-}
-
-/// A decoded image or volume, with what its file says about it.
+/// A decoded image, volume or time series, with what its file says about it.
+///
+/// ```no_run
+/// use modeseg::io::{self, OpenOptions, Output};
+///
+/// let movie = io::open("time-lapse.tif")?;
+/// let keep = OpenOptions::new().single_channel().open("well.tif")?.mask_for(&movie)?;
+/// let movie = movie.with_mask(keep)?;
+/// let frames = movie.frames().map(|frame| modeseg::segment(&frame));
+/// let regions = modeseg::Segmentation::stack(frames.collect::<modeseg::Result<_>>()?)?;
+/// Output::new("labels.tif").like(&movie).write_labels(&regions.labels())?;
+/// # Ok::<(), modeseg::Error>(())
+/// ```
 pub struct Image {
-    pixels: Box<dyn Pixels>,
-    shape: Vec<usize>,
+    values: Values,
     channels: Channels,
-    mask: Option<ArrayD<bool>>,
-    pub(super) nodata: Option<f64>,
-    spacing: [f64; 3],
-    pub(super) place: Option<Georeference>,
-    /// Whether an orientation tag has moved the pixels.
-    pub(super) is_turned: bool,
+    /// Along (slice, y, x), like the values.
+    mask: Option<Array3<bool>>,
+    nodata: Option<f64>,
+    white: Option<f64>,
+    /// What masks and labels are made of, with its no-data value, if the values are display colours.
+    stored: Option<(Values, Option<f64>)>,
+    /// How far calibration may have moved a whole number.
+    rounding: f64,
+    pub(super) geometry: Geometry,
+    series_count: usize,
+    notes: Vec<String>,
 }
+
+/// No label is taken for a whole number that is further from it.
+const MAX_ROUNDING: f64 = 0.25;
 
 impl Image {
-    pub(super) fn new<A: Sample>(
-        pixels: Array4<A>,
-        is_volume: bool,
-        channels: Channels,
-    ) -> Result<Self> {
-        let shape = pixels.shape()[usize::from(!is_volume)..3].to_vec();
-        let image = Self {
-            pixels: Box::new(pixels),
-            shape,
-            channels,
-            mask: None,
-            nodata: None,
-            spacing: [1.0; 3],
-            place: None,
-            is_turned: false,
+    pub(super) fn new(description: Description, as_bands: bool) -> Result<Self, Cause> {
+        let Description {
+            samples,
+            axes,
+            calibration,
+            nodata,
+            mask,
+            mut space,
+            mut display,
+            series_count,
+            notes,
+        } = description;
+        let [slices, height, width, count] = samples.shape();
+        let mask = mask.map(|mask| {
+            check_shape("its mask", mask.shape(), &[height, width])?;
+            Result::<_>::Ok(
+                display
+                    .upright(mask.broadcast((slices, height, width)).expect("checked").to_owned()),
+            )
+        });
+        let (mut mask, mut samples) =
+            (mask.transpose()?, map_values!(samples, array => display.upright(array)));
+        let mut nodata = nodata.map(|value| samples.snap_to(value));
+        if display.is_transposed() {
+            space.spacing.swap(1, 2);
+        }
+
+        // Hints about a pixel's samples hold only as long as those are its channels.
+        let is_one_intensity =
+            count == 1 && matches!(display.color, Color::Grey { .. } | Color::Palette(_));
+        if as_bands || !(is_one_intensity || (axes.has(Axis::Sample) && !axes.has(Axis::Channel))) {
+            display.color =
+                if axes.has(Axis::Color) && !as_bands { Color::Rgb } else { Color::Plain };
+            display.alpha = None;
+        }
+
+        let mut rounding = 0.0;
+        if calibration.iter().any(|&curve| curve != Polynomial::IDENTITY)
+            && !matches!(display.color, Color::Palette(_))
+        {
+            if let Some(value) = nodata {
+                let channels = if matches!((&display.color, count), (Color::Rgb, 3)) {
+                    Channels::Rgb
+                } else {
+                    Channels::Bands(count)
+                };
+                mask =
+                    both(mask, Some(volume(&samples, channels)?.with_nodata(value).valid_pixels()));
+            }
+            if !samples.is_float() {
+                rounding = (0.5 * calibration[0].0[1].abs()).min(MAX_ROUNDING);
+            }
+            samples = calibrate(&samples, &calibration);
+            nodata = nodata.and(samples.is_float().then_some(f64::NAN));
+            if matches!(display.color, Color::Grey { .. }) {
+                display.color = Color::Plain;
+            }
+        }
+
+        let [_, height, width, _] = samples.shape();
+        let Shown { values, channels, nodata: shown_nodata, white, opaque, stored } =
+            display.show(samples, nodata)?;
+        let length = |axis| axes.has(axis).then(|| axes.length(axis, axis));
+        let mut image = Self {
+            values,
+            channels: if as_bands { Channels::Bands(count) } else { channels },
+            mask: both(mask, opaque),
+            nodata: shown_nodata,
+            white,
+            stored: stored.map(|stored| (stored, nodata)),
+            rounding,
+            geometry: Geometry {
+                frames: length(Axis::Time),
+                slices: length(Axis::Z),
+                height,
+                width,
+                space,
+            },
+            series_count,
+            notes,
         };
-        image.try_raster().map(drop)?;
+        // Headers often hold 0 for "unknown".
+        let Geometry { space, slices, .. } = &mut image.geometry;
+        let is_usable = |step: &f64| (1e-30..=1e30).contains(step);
+        if slices.is_none() && !is_usable(&space.spacing[0]) {
+            space.spacing[0] = 1.0;
+        }
+        if !space.spacing.iter().all(is_usable) {
+            (space.spacing, space.unit) = ([1.0; 3], None);
+        }
+        volume(&image.values, image.channels).map(drop)?;
         Ok(image)
     }
 
-    /// The pixels, with the file's transparency, no-data value and spacing.
+    /// The pixels, with the file's calibration, transparency, no-data value and spacing. Of a time
+    /// series this is the first of the [`frames`](Self::frames).
     pub fn raster(&self) -> Raster<'_> {
-        self.try_raster().expect("checked when the image was made")
+        self.frames().next().expect("there is a frame")
+    }
+
+    /// Each frame of a time series, or else the one [`raster`](Self::raster). Frames share their value
+    /// ranges, which come from them all.
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = Raster<'_>> {
+        let ([frames, slices, ..], stack) = (self.geometry.extent(), self.stack());
+        (0..frames).map(move |frame| {
+            let raster =
+                self.view(frame * slices..(frame + 1) * slices, self.geometry.frame_shape());
+            if frames > 1 { raster.with_ranges_of(&stack) } else { raster }
+        })
+    }
+
+    /// The [`frames`](Self::frames) one after another as one volume, for drawing a
+    /// [`Segmentation::stack`](crate::Segmentation::stack). Without a time axis it is the raster.
+    pub fn stack(&self) -> Raster<'_> {
+        self.view(0..self.values.shape()[0], self.geometry.stack_shape())
+    }
+
+    fn view(&self, slices: Range<usize>, shape: Vec<usize>) -> Raster<'_> {
+        let build = || {
+            let full_shape = [&shape[..], &[self.channels.samples()]].concat();
+            let mut raster =
+                Raster::new(self.values.slices(slices.clone()), &full_shape, self.channels)?;
+            if let Some(mask) = &self.mask {
+                let keep = mask.slice_axis(Dim(0), slices.into()).into_dyn();
+                raster = raster.with_mask(if shape.len() == 2 {
+                    keep.remove_axis(Dim(0))
+                } else {
+                    keep
+                })?;
+            }
+            raster.nodata = self.nodata;
+            if let Some(white) = self.white {
+                raster = raster.with_range(0.0, white)?;
+            }
+            raster.with_spacing(&self.geometry.space.spacing[3 - shape.len()..])
+        };
+        build().expect("checked when the image was made")
+    }
+
+    /// The shape of its labels: the raster's, after the number of frames in a time series.
+    pub fn shape(&self) -> Vec<usize> {
+        self.geometry.shape()
+    }
+
+    /// Whether the first axis of its [`shape`](Self::shape) is time.
+    pub fn is_time_series(&self) -> bool {
+        self.geometry.frames.is_some()
+    }
+
+    /// How many images the file holds, of which [`OpenOptions::series`](super::OpenOptions::series)
+    /// chooses one.
+    pub fn series_count(&self) -> usize {
+        self.series_count
+    }
+
+    /// What a user should be told of how the file was read, such as a side file that was not.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// Where a GeoTIFF lies on the map.
     pub fn georeference(&self) -> Option<&Georeference> {
-        self.place.as_ref()
+        self.geometry.space.map.as_ref()
     }
 
-    fn try_raster(&self) -> Result<Raster<'_>> {
-        let shape = [&self.shape, &self.pixels.shape()[3..]].concat();
-        let mut raster = Raster::new(self.pixels.samples(), &shape, self.channels)?;
-        if let Some(mask) = &self.mask {
-            raster = raster.with_mask(mask)?;
-        }
-        if let Some(nodata) = self.nodata {
-            raster = raster.with_nodata(nodata);
-        }
-        raster.with_spacing(&self.spacing[3 - self.shape.len()..])
-    }
-
-    pub(super) fn into_bands(self) -> Self {
-        Self { channels: Channels::Bands(self.channels.samples()), ..self }
-    }
-
-    /// Along (z, y, x). Headers often hold 0 for "unknown", which is ignored.
-    pub(super) fn set_spacing(&mut self, spacing: [f64; 3]) {
-        if self.raster().with_spacing(&spacing[3 - self.shape.len()..]).is_ok() {
-            self.spacing = spacing;
-        }
-    }
-
-    /// Leaves out the pixels where `keep` is false, besides those that the file leaves out.
+    /// Leaves out the pixels where `keep` is false, besides those that the file leaves out. A mask of one
+    /// frame holds for all.
     ///
     /// # Errors
-    /// [`Error::Shape`] unless `keep` has the raster's shape.
-    pub fn with_mask(mut self, mut keep: ArrayD<bool>) -> Result<Self> {
-        check_shape("the mask", keep.shape(), &self.shape)?;
-        if let Some(own) = &self.mask {
-            Zip::from(&mut keep).and(own).for_each(|keep, &own| *keep &= own);
+    /// [`Error::Shape`] unless `keep` has the image's [`shape`](Self::shape) or the raster's.
+    pub fn with_mask(self, mut keep: ArrayD<bool>) -> Result<Self> {
+        let (shape, [slices, height, width, _]) = (self.shape(), self.values.shape());
+        if keep.shape() != shape {
+            check_shape("the mask", keep.shape(), &self.geometry.frame_shape())?;
+            keep = keep.broadcast(shape).expect("checked").to_owned();
         }
-        self.mask = Some(keep);
+        let keep = keep.into_shape_clone((slices, height, width)).expect("checked");
+        Ok(Self { mask: both(self.mask, Some(keep)), ..self })
+    }
+
+    /// As [`Raster::with_nodata`], in place of the file's own value.
+    #[must_use]
+    pub fn with_nodata(mut self, value: f64) -> Self {
+        self.nodata = Some(self.values.snap_to(value));
+        if !self.stack().can_hold(value) {
+            self.notes.push(format!(
+                "the no-data value {value} has no effect, since its samples cannot hold it"
+            ));
+        }
+        self
+    }
+
+    /// As [`Raster::with_spacing`], in place of the file's own spacing and unit.
+    ///
+    /// # Errors
+    /// As that.
+    pub fn with_spacing(mut self, spacing: &[f64]) -> Result<Self> {
+        let spacing = self
+            .view(0..self.geometry.extent()[1], self.geometry.frame_shape())
+            .with_spacing(spacing)?
+            .spacing_zyx();
+        (self.geometry.space.spacing, self.geometry.space.unit) = (spacing, None);
         Ok(self)
     }
 
-    /// The image as a mask: true where a pixel is not left out and is not 0 in every channel.
+    /// The image as a mask of its [`shape`](Self::shape): true where a pixel is not left out and is not 0 in
+    /// every channel. Stored values and a palette's indices count, and not the colours that show them.
     pub fn to_mask(&self) -> ArrayD<bool> {
-        self.fold_channels(|keep, value| keep | (value != 0.0))
+        self.set_pixels().into_shape_with_order(self.shape()).expect("the extent is the same")
     }
 
-    /// The image as labels. Left-out pixels are 0, and a colour is the number 0xRRGGBB.
+    /// The image as labels, from the same values as [`to_mask`](Self::to_mask). Left-out pixels are 0, and
+    /// an RGB colour is the number 0xRRGGBB.
     ///
     /// # Errors
     /// [`Error::Parameter`] unless it has one channel of whole numbers that fit `u32`, or 8-bit
     /// colour.
     pub fn to_labels(&self) -> Result<ArrayD<u32>> {
-        if self.channels.count() > 1
-            && !(self.channels.is_color() && matches!(self.pixels.samples(), Samples::U8(_)))
-        {
+        Ok(self.labels()?.into_shape_with_order(self.shape()).expect("the extent is the same"))
+    }
+
+    /// [`to_mask`](Self::to_mask), turned to lie on `image` if both files say where they lie.
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] if it lies elsewhere, or on another grid.
+    pub fn mask_for(&self, image: &Self) -> Result<ArrayD<bool>> {
+        self.geometry.align(self.set_pixels(), &image.geometry)
+    }
+
+    /// [`to_labels`](Self::to_labels), turned like [`mask_for`](Self::mask_for).
+    ///
+    /// # Errors
+    /// As those two.
+    pub fn labels_for(&self, image: &Self) -> Result<ArrayD<u32>> {
+        self.geometry.align(self.labels()?, &image.geometry)
+    }
+
+    fn set_pixels(&self) -> Array4<bool> {
+        self.fold_channels(|keep, value| keep | (value != 0.0))
+    }
+
+    fn labels(&self) -> Result<Array4<u32>> {
+        let is_bytes = self.stored.is_some()
+            || (self.channels.is_color() && matches!(self.values, Values::U8(_)));
+        if self.channels.count() > 1 && !is_bytes {
             return Err(Error::parameter(
                 "the number of channels",
                 self.channels.count(),
@@ -137,11 +311,16 @@ impl Image {
         })
     }
 
-    /// Left-out pixels count as 0.
-    fn fold_channels<T: Copy + Default>(&self, mut fold: impl FnMut(T, f64) -> T) -> ArrayD<T> {
-        let raster = self.raster();
+    /// Along (t, z, y, x). Left-out pixels count as 0.
+    fn fold_channels<T: Copy + Default>(&self, mut fold: impl FnMut(T, f64) -> T) -> Array4<T> {
+        let stored = self.stored.as_ref().map(|(stored, nodata)| {
+            let mut raster = volume(stored, Channels::Grey)?;
+            raster.nodata = *nodata;
+            self.mask.iter().try_fold(raster, Raster::with_mask)
+        });
+        let raster = stored.unwrap_or_else(|| Ok(self.stack())).expect("it has the values' shape");
         let (mut reader, mut line) = (raster.reader(Machine::current().simd), Line::default());
-        let mut output = ArrayD::from_elem(raster.shape(), T::default());
+        let mut output = Array4::from_elem(self.geometry.extent(), T::default());
         for (index, row) in output
             .as_slice_mut()
             .unwrap_or_default()
@@ -149,6 +328,13 @@ impl Image {
             .enumerate()
         {
             reader.values(index, &mut line);
+            if self.rounding > 0.0 {
+                let whole = line
+                    .samples
+                    .iter_mut()
+                    .filter(|value| (**value - value.round()).abs() <= self.rounding);
+                whole.for_each(|value| *value = value.round());
+            }
             for plane in line.planes() {
                 row.iter_mut().zip(plane).for_each(|(out, &value)| *out = fold(*out, value));
             }
@@ -157,8 +343,19 @@ impl Image {
     }
 }
 
+fn volume(values: &Values, channels: Channels) -> Result<Raster<'_>> {
+    Raster::new(values.slices(0..values.shape()[0]), &values.shape(), channels)
+}
+
+fn both(a: Option<Array3<bool>>, b: Option<Array3<bool>>) -> Option<Array3<bool>> {
+    a.into_iter().chain(b).reduce(|mut a, b| {
+        Zip::from(&mut a).and(&b).for_each(|a, &b| *a &= b);
+        a
+    })
+}
+
 impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Image").field(&self.raster()).finish()
+        f.debug_tuple("Image").field(&self.stack()).finish()
     }
 }

@@ -1,14 +1,11 @@
-//! The axes of an array whose file does not name them.
+//! The axes of an array, as a user states them.
 
 use std::str::FromStr;
 
-use ndarray::{ArrayD, Axis};
-
-use super::{Cause, Image};
 use crate::error::Error;
-use crate::raster::{Channels, Sample};
 
-/// The order of an array's axes, where `c` is the channel. Three channels are RGB.
+/// The order of an array's axes, where `c` is the channel and `t` the time. Three channels are RGB,
+/// unless the file says what they are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
@@ -22,59 +19,48 @@ pub enum Layout {
     Zyx,
     /// A volume with its channels last.
     Zyxc,
+    /// A volume with its channels first.
+    Czyx,
+    /// A volume with each slice's channels first.
+    Zcyx,
+    /// A time series of grey images.
+    Tyx,
+    /// A time series of images with their channels last.
+    Tyxc,
+    /// A time series of images with their channels first.
+    Tcyx,
+    /// A time series of grey volumes.
+    Tzyx,
+    /// A time series of volumes in ImageJ's order.
+    Tzcyx,
+    /// A time series of volumes in OME-Zarr's order.
+    Tczyx,
 }
 
+const NAMES: [(Layout, &str); 13] = [
+    (Layout::Yx, "yx"),
+    (Layout::Yxc, "yxc"),
+    (Layout::Cyx, "cyx"),
+    (Layout::Zyx, "zyx"),
+    (Layout::Zyxc, "zyxc"),
+    (Layout::Czyx, "czyx"),
+    (Layout::Zcyx, "zcyx"),
+    (Layout::Tyx, "tyx"),
+    (Layout::Tyxc, "tyxc"),
+    (Layout::Tcyx, "tcyx"),
+    (Layout::Tzyx, "tzyx"),
+    (Layout::Tzcyx, "tzcyx"),
+    (Layout::Tczyx, "tczyx"),
+];
+
 impl Layout {
-    const ALL: [Self; 5] = [Self::Yx, Self::Yxc, Self::Cyx, Self::Zyx, Self::Zyxc];
-
-    fn name(self) -> &'static str {
-        ["yx", "yxc", "cyx", "zyx", "zyxc"][self as usize]
+    pub(super) fn name(self) -> &'static str {
+        NAMES[self as usize].1
     }
 
-    /// The `stated` layout if it fits `shape`, or else the only one that is plain from it.
-    pub(super) fn of(shape: &[usize], stated: Option<Self>) -> Result<Self, Cause> {
-        match (stated, shape) {
-            (Some(layout), _) if layout.name().len() == shape.len() => Ok(layout),
-            (Some(layout), _) => {
-                Err(format!("the shape {shape:?} does not fit --layout {}", layout.name()).into())
-            }
-            (None, [_, _]) => Ok(Self::Yx),
-            (None, [_, _, 3]) => Ok(Self::Yxc),
-            (None, [_, _, _]) => {
-                Err(format!("the shape {shape:?} is ambiguous: give --layout yxc, cyx or zyx")
-                    .into())
-            }
-            (None, [_, _, _, _]) => {
-                Err(format!("the shape {shape:?} is ambiguous: give --layout zyxc").into())
-            }
-            (None, _) => {
-                Err(format!("the shape {shape:?} is not that of an image: it needs 2 to 4 axes")
-                    .into())
-            }
-        }
-    }
-
-    /// The number of channels in an array of `shape`.
-    pub(super) fn channels(self, shape: &[usize]) -> usize {
-        self.name().find('c').map_or(1, |axis| shape[axis])
-    }
-
-    pub(super) fn image<A: Sample>(self, mut array: ArrayD<A>) -> Result<Image, Cause> {
-        let channels = match self.channels(array.shape()) {
-            1 => Channels::Grey,
-            3 => Channels::Rgb,
-            bands => Channels::Bands(bands),
-        };
-        match self {
-            Self::Cyx => array = array.permuted_axes(vec![1, 2, 0]),
-            Self::Yx | Self::Zyx => array.insert_axis_inplace(Axis(array.ndim())),
-            Self::Yxc | Self::Zyxc => {}
-        }
-        let is_volume = array.ndim() == 4;
-        if !is_volume {
-            array.insert_axis_inplace(Axis(0));
-        }
-        Ok(Image::new(array.into_dimensionality()?, is_volume, channels)?)
+    /// The names of those that `fit`, for a message.
+    pub(super) fn list(fit: impl Fn(&str) -> bool) -> String {
+        Vec::from_iter(NAMES.iter().map(|(_, name)| *name).filter(|name| fit(name))).join(", ")
     }
 }
 
@@ -82,7 +68,9 @@ impl FromStr for Layout {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let layout = Self::ALL.into_iter().find(|layout| layout.name() == name);
-        layout.ok_or_else(|| Error::parameter("the layout", name, "yx, yxc, cyx, zyx or zyxc"))
+        let layout = NAMES.into_iter().find(|&(_, own)| own == name).map(|(layout, _)| layout);
+        layout.ok_or_else(|| {
+            Error::parameter("the layout", name, format!("one of {}", Self::list(|_| true)))
+        })
     }
 }

@@ -3,26 +3,26 @@
 //! ```no_run
 //! use modeseg::{Mma, Segmenter, io};
 //!
-//! let image = io::open("photo.jpg")?;
+//! let image = io::open("scan.nii.gz")?;
 //! let regions = Mma::new().min_size(50).segment(&image.raster())?;
-//! io::Output::new("labels.npy").write_labels(&regions.labels())?;
+//! io::Output::new("labels.nii.gz").like(&image).write_labels(&regions.labels())?;
 //! # Ok::<(), modeseg::Error>(())
 //! ```
 
-mod encode;
+mod batch;
+mod description;
+mod draft;
 mod geo;
 mod image;
 mod layout;
 mod model;
-mod nifti;
-mod npy;
 mod open;
 mod output;
-mod picture;
-mod table;
-mod tiff;
-mod vector;
+mod read;
+mod space;
+mod write;
 
+pub use self::batch::Batch;
 pub use self::geo::Georeference;
 pub use self::image::Image;
 pub use self::layout::Layout;

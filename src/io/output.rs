@@ -1,31 +1,34 @@
 //! Writes results whole or not at all.
 
 use std::fs::File;
-use std::io::{BufWriter, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::io::BufWriter;
+use std::path::PathBuf;
 
-use ndarray::{ArrayRef, ArrayView4, ArrayViewD, Axis, Dimension};
+use ndarray::{ArrayD, ArrayRef, ArrayView4, ArrayViewD, Axis, Dimension};
 
-use super::encode::{self, Format, has_extension};
-use super::{Cause, Georeference, table, vector};
-use crate::error::{Error, Result, check_shape};
+use super::Cause;
+use super::batch::Batch;
+use super::draft::Draft;
+use super::geo::Georeference;
+use super::image::Image;
+use super::space::Geometry;
+use super::write::{self, Format, has_extension, table, vector};
+use crate::error::{Error, Result, check_not_empty, check_shape};
 use crate::mma::Levels;
 use crate::raster::{Channels, Grid, Raster, Sample, with_view};
 use crate::regions::{Measurements, Outlines};
 use crate::tree::Model;
 
-pub(super) type Sink<'a> = BufWriter<&'a File>;
-
 /// A file to write, in the format that its extension names.
 ///
-/// It appears whole or not at all. Writing takes time linear in the result.
+/// It appears whole or not at all, and only once it is on the disk. Writing takes time linear in the result.
 ///
 /// ```no_run
 /// use modeseg::io::{self, Output};
 ///
 /// let scene = io::open("scene.tif")?;
 /// let regions = modeseg::segment(&scene.raster())?;
-/// let output = |path| Output::new(path).georeference(scene.georeference());
+/// let output = |path| Output::new(path).like(&scene);
 /// output("labels.tif").write_labels(&regions.labels())?;
 /// output("fields.geojson").write_outlines(&regions.outlines()?)?;
 /// output("fields.csv").write_stats(&regions.measure(&scene.raster())?)?;
@@ -41,17 +44,32 @@ pub struct Output {
     path: PathBuf,
     overwrite: bool,
     place: Option<Georeference>,
+    like: Option<Geometry>,
+    batch: Option<Batch>,
 }
 
 impl Output {
     /// A file that must not exist yet.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), overwrite: false, place: None }
+        Self { path: path.into(), overwrite: false, place: None, like: None, batch: None }
     }
 
-    /// Sets whether an existing file may be replaced.
+    /// Sets whether an existing file may be replaced. It keeps its permissions, and a symbolic link to it
+    /// stays one. GDAL's `.ovr`, `.msk` and `.aux.xml` files beside it are removed.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
+    }
+
+    /// Makes the result lie on top of `image`: it gets its axes, spacing and unit, and its place on the map
+    /// or in the scanner, as far as the format holds them. Writing then fails with [`Error::Shape`] unless
+    /// the result has the shape of the image, of its [`stack`](Image::stack) or of one frame.
+    pub fn like(self, image: &Image) -> Self {
+        Self { like: Some(image.geometry.clone()), ..self.georeference(image.georeference()) }
+    }
+
+    /// Holds the file back until the `batch` is committed.
+    pub fn batch(self, batch: &Batch) -> Self {
+        Self { batch: Some(batch.clone()), ..self }
     }
 
     /// Places a TIFF, GeoJSON or CSV on the map. Writing then fails with [`Error::Shape`] for a result
@@ -60,16 +78,16 @@ impl Output {
         Self { place: place.cloned(), ..self }
     }
 
-    /// Writes labels with axes (y, x) or (z, y, x) as .npy or .tif, or an image's labels up to 65,535
-    /// as a 16-bit .png.
+    /// Writes labels with axes (y, x) or (z, y, x) as .npy, .tif, .nii or .nii.gz, or an image's labels
+    /// up to 65,535 as a 16-bit .png.
     ///
     /// # Errors
     /// [`Error::Parameter`] unless there are two or three axes, and [those of every
     /// output](Output#errors).
     pub fn write_labels<D: Dimension>(&self, labels: &ArrayRef<u32, D>) -> Result<()> {
-        let (grid, place) = (Grid::new(labels.shape())?, self.place(labels.shape())?);
+        let geometry = self.geometry(labels.shape())?;
         self.write(|sink| {
-            encode::labels(sink, Format::of(&self.path)?, labels.view().into_dyn(), grid, place)
+            write::labels(sink, Format::of(&self.path)?, labels.view().into_dyn(), &geometry)
         })
     }
 
@@ -77,7 +95,8 @@ impl Output {
     /// [`draw_means`](crate::Segmentation::draw_means) makes.
     ///
     /// .npy and .tif hold all of it. A .png, .jpg, .bmp or .webp shows bands as [`Raster::to_rgb`]
-    /// does, and a volume's slices side by side.
+    /// does, and a volume's slices side by side. In a .tif of a map or of a raster with a no-data value,
+    /// left-out pixels are the no-data value 0, and no other sample is.
     ///
     /// # Errors
     /// [`Error::Shape`] unless `picture` fits `raster`, and [those of every output](Output#errors).
@@ -91,7 +110,20 @@ impl Output {
             check_shape("the picture", picture.shape(), &raster.picture_shape())?;
         }
         let channels = if is_rgb { Channels::Rgb } else { raster.channels().plain() };
-        self.write_raster(&as_raster(picture.view().into_dyn(), raster, channels)?)
+        let picture = picture.view().into_dyn();
+        if !matches!(Format::of(&self.path), Ok(Format::Tiff))
+            || (self.place.is_none() && raster.nodata.is_none())
+        {
+            return self.write_raster(&as_raster(picture, raster, channels)?);
+        }
+        let marked = with_zero_for_nodata(picture.view(), raster);
+        let mut picture = as_raster(
+            marked.as_ref().map_or(picture.view(), |marked| marked.view()),
+            raster,
+            channels,
+        )?;
+        picture.nodata = marked.as_ref().and(Some(0.0));
+        self.write_raster(&picture)
     }
 
     /// Writes MMA's posterised image like [`write_picture`](Self::write_picture). It keeps the
@@ -109,9 +141,26 @@ impl Output {
     /// # Errors
     /// As [every output](Output#errors).
     pub fn write_stats(&self, regions: &Measurements) -> Result<()> {
-        let transform = self.place(regions.shape())?.and_then(Georeference::transform);
+        self.write_frame_stats(std::slice::from_ref(regions))
+    }
+
+    /// [`write_stats`](Self::write_stats) for the `frames` of a time series. If there are several, a last
+    /// column `frame` counts them from 0.
+    ///
+    /// # Errors
+    /// [`Error::Empty`] for no frames, [`Error::Shape`] unless they agree in their axes and channels, and
+    /// [those of every output](Output#errors).
+    pub fn write_frame_stats(&self, frames: &[Measurements]) -> Result<()> {
+        let shape =
+            common_shape(frames.iter().map(|frame| [frame.shape(), &[frame.channels()]].concat()))?;
+        let transform = self
+            .geometry(&shape[..shape.len() - 1])?
+            .space
+            .map
+            .as_ref()
+            .and_then(Georeference::transform);
         self.write(|sink| match has_extension(&self.path, "csv") {
-            true => Ok(table::write(sink, regions, transform)?),
+            true => Ok(table::write(sink, frames, transform)?),
             false => Err("the extension must be .csv".into()),
         })
     }
@@ -122,12 +171,24 @@ impl Output {
     /// # Errors
     /// As [every output](Output#errors).
     pub fn write_outlines(&self, outlines: &Outlines) -> Result<()> {
-        let (place, is) = (self.place(&outlines.shape())?, |name| has_extension(&self.path, name));
+        self.write_frame_outlines(std::slice::from_ref(outlines))
+    }
+
+    /// [`write_outlines`](Self::write_outlines) for the `frames` of a time series. If there are several, each
+    /// feature has the property `frame`, from 0, and each path the class `frame-N`.
+    ///
+    /// # Errors
+    /// [`Error::Empty`] for no frames, [`Error::Shape`] unless they have one shape, and [those of every
+    /// output](Output#errors).
+    pub fn write_frame_outlines(&self, frames: &[Outlines]) -> Result<()> {
+        let place =
+            self.place(&common_shape(frames.iter().map(|frame| frame.shape().to_vec()))?)?;
+        let is = |name| has_extension(&self.path, name);
         self.write(|sink| {
             if is("svg") {
-                vector::svg(sink, outlines)
+                vector::svg(sink, frames)
             } else if is("geojson") || is("json") {
-                vector::geojson(sink, outlines, place)
+                vector::geojson(sink, frames, place)
             } else {
                 Err("the extension must be .svg or .geojson".into())
             }
@@ -148,6 +209,18 @@ impl Output {
         Ok(Some(place))
     }
 
+    /// That of a result of this `shape`.
+    fn geometry(&self, shape: &[usize]) -> Result<Geometry> {
+        let mut geometry = match &self.like {
+            None => Geometry::plain(Grid::new(shape)?),
+            Some(like) if shape == like.frame_shape() => Geometry { frames: None, ..like.clone() },
+            Some(like) if shape == like.stack_shape() => like.clone(),
+            Some(like) => check_shape("the result", shape, &like.shape()).map(|()| like.clone())?,
+        };
+        geometry.space.map = self.place(shape)?.cloned();
+        Ok(geometry)
+    }
+
     fn posterize<A: Sample>(
         &self,
         _: ArrayView4<'_, A>,
@@ -161,38 +234,43 @@ impl Output {
     }
 
     fn write_raster(&self, picture: &Raster<'_>) -> Result<()> {
-        let place = self.place(picture.shape())?;
-        self.write(|sink| encode::picture(sink, Format::of(&self.path)?, picture, place))
+        let geometry = self.geometry(picture.shape())?;
+        self.write(|sink| write::picture(sink, Format::of(&self.path)?, picture, &geometry))
     }
 
-    fn write(&self, encode: impl FnOnce(&mut Sink<'_>) -> Result<(), Cause>) -> Result<()> {
-        self.replace(encode).map_err(|cause| Error::File { path: self.path.clone(), cause })
+    fn write(&self, encode: impl FnOnce(&mut BufWriter<&File>) -> Result<(), Cause>) -> Result<()> {
+        let draft = || {
+            let draft = Draft::new(&self.path, self.overwrite)?;
+            let mut sink = BufWriter::with_capacity(1 << 16, &draft.file);
+            encode(&mut sink)?;
+            sink.into_inner().map_err(|failed| failed.into_error())?;
+            Ok(draft)
+        };
+        let draft = draft().map_err(|cause| Error::File { path: self.path.clone(), cause })?;
+        let batch = self.batch.clone().unwrap_or_default();
+        batch.drafts().push(draft);
+        if self.batch.is_some() { Ok(()) } else { batch.commit() }
     }
+}
 
-    fn replace(
-        &self,
-        encode: impl FnOnce(&mut Sink<'_>) -> Result<(), Cause>,
-    ) -> Result<(), Cause> {
-        let folder = self.path.parent().unwrap_or(Path::new(""));
-        // Made with the usual permissions, unlike a plain temporary file.
-        let draft = tempfile::Builder::new()
-            .prefix(".modeseg")
-            .make_in(folder, |path| File::create_new(path))?;
-        let mut sink = BufWriter::with_capacity(1 << 16, draft.as_file());
-        encode(&mut sink)?;
-        sink.into_inner().map_err(|failed| failed.into_error())?;
-        match if self.overwrite {
-            draft.persist(&self.path)
-        } else {
-            draft.persist_noclobber(&self.path)
-        } {
-            Ok(_) => Ok(()),
-            Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => {
-                Err(std::io::Error::new(ErrorKind::AlreadyExists, "the file exists already").into())
-            }
-            Err(failed) => Err(failed.error.into()),
-        }
+fn common_shape(mut shapes: impl ExactSizeIterator<Item = Vec<usize>>) -> Result<Vec<usize>> {
+    check_not_empty(&[shapes.len()])?;
+    let first = shapes.next().unwrap_or_default();
+    shapes.try_for_each(|shape| check_shape("a frame", &shape, &first)).map(|()| first)
+}
+
+/// A `picture` of `raster` in which left-out pixels alone are 0, unless it has neither those nor a
+/// no-data value.
+fn with_zero_for_nodata(picture: ArrayViewD<'_, u8>, raster: &Raster<'_>) -> Option<ArrayD<u8>> {
+    let valid = raster.valid_pixels();
+    let valid =
+        valid.as_slice().filter(|valid| raster.nodata.is_some() || valid.contains(&false))?;
+    let mut picture = picture.as_standard_layout().into_owned();
+    let channels = picture.len() / valid.len();
+    for (pixel, &is_valid) in picture.as_slice_mut()?.chunks_exact_mut(channels).zip(valid) {
+        pixel.iter_mut().for_each(|sample| *sample = if is_valid { (*sample).max(1) } else { 0 });
     }
+    Some(picture)
 }
 
 /// A picture with the axes of `like`, and a channel axis unless it is grey.

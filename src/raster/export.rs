@@ -23,6 +23,21 @@ impl Raster<'_> {
         values
     }
 
+    /// Which pixels are not left out, along (z, y, x).
+    #[cfg(feature = "io")]
+    pub(crate) fn valid_pixels(&self) -> ndarray::Array3<bool> {
+        let mut valid = ndarray::Array3::from_elem(self.grid.extent(), true);
+        let rows = valid.as_slice_mut().unwrap_or_default().chunks_exact_mut(self.grid.width());
+        super::with_view!(self.samples, view => {
+            let mut source = super::Source::new(self, view, Machine::current().simd);
+            for (line, row) in rows.enumerate() {
+                source.load(line);
+                source.pixels().valid.into_iter().for_each(|valid| row.copy_from_slice(valid));
+            }
+        });
+        valid
+    }
+
     /// A picture to look at, with a last axis of red, green and blue over the value [ranges](Self::ranges).
     ///
     /// Two bands are magenta and green, and of three or four the first three are red, green and blue.

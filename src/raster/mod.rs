@@ -28,6 +28,8 @@ pub(crate) use self::line::Line;
 pub use self::range::ValueRange;
 pub(crate) use self::reader::Reader;
 pub use self::sample::Sample;
+#[cfg(feature = "io")]
+pub(crate) use self::sample::Stored;
 pub(crate) use self::sample::{Samples, View, with_view};
 pub(crate) use self::source::Pixels;
 use self::source::Source;
@@ -201,8 +203,8 @@ impl<'a> Raster<'a> {
         Ok(Self { mask: keep.into_dimensionality().ok(), inferred: OnceLock::new(), ..self })
     }
 
-    /// Leaves out the pixels that hold `value`: in all three channels for colour, since one dark
-    /// channel is an ordinary colour, and in any band otherwise.
+    /// Leaves out the pixels that hold `value` in any band. For colour, and for the value 0, all channels
+    /// must hold it, since one dark channel is an ordinary measurement.
     pub fn with_nodata(self, value: f64) -> Self {
         Self { nodata: Some(value), inferred: OnceLock::new(), ..self }
     }
@@ -334,6 +336,22 @@ impl<'a> Raster<'a> {
     /// The same pixels with no declared range, if they have one.
     pub(crate) fn undeclared(&self) -> Option<Self> {
         self.declared.as_ref().map(|_| Self { declared: None, ..self.clone() })
+    }
+
+    /// The same pixels with the ranges that are inferred from `other`, which has the same channels.
+    #[cfg(feature = "io")]
+    pub(crate) fn with_ranges_of(self, other: &Self) -> Self {
+        other.ranges();
+        Self { inferred: other.inferred.clone(), ..self }
+    }
+
+    /// Whether a sample could be `value`.
+    #[cfg(feature = "io")]
+    pub(crate) fn can_hold(&self, value: f64) -> bool {
+        fn holds<A: Sample>(_: View<'_, A>, raster: &Raster<'_>) -> bool {
+            raster.nodata_sample::<A>().is_some()
+        }
+        with_view!(self.samples, view => holds(view, &self.clone().with_nodata(value)))
     }
 
     /// The same pixels with these weights, of which the largest is 1.

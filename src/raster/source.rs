@@ -102,7 +102,8 @@ impl<'a, A: Sample> Source<'a, A> {
             });
         }
         if let Some(nodata) = nodata {
-            let fatal = if raster.channels.is_color() { count } else { 1 };
+            let fatal =
+                if raster.channels.is_color() || nodata == A::default() { count } else { 1 };
             require(*simd, valid, count, samples, |pixel| {
                 count_of(pixel, |sample| sample == nodata) < fatal
             });

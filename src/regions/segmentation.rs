@@ -4,7 +4,7 @@ use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD};
 
 use super::{LabelView, Measurements, Outlines, RegionGraph, Runs, Summary};
 use crate::control::Control;
-use crate::error::{Result, check_shape};
+use crate::error::{Result, check_not_empty, check_shape};
 use crate::exec::Exec;
 use crate::raster::{Grid, Raster, ValueRange};
 use crate::subject::Subject;
@@ -38,6 +38,31 @@ impl Segmentation {
     pub(crate) fn from_runs(runs: &Runs, ranges: &[ValueRange], exec: Exec<'_>) -> Result<Self> {
         let labels = runs.to_array(exec, |label| label)?;
         Ok(Self { grid: runs.grid, labels, summary: Summary::new(runs.count as usize, ranges) })
+    }
+
+    /// The `frames` of a time series one after another as one volume, in which each frame's labels go on
+    /// from the last one's. A single frame stays as it is. The ranges, subject and size are the first's.
+    ///
+    /// # Errors
+    /// [`Error::Empty`](crate::Error::Empty) for no frames, [`Error::Shape`](crate::Error::Shape) unless all
+    /// have one shape, and [`Error::TooLarge`](crate::Error::TooLarge) past a raster's limit.
+    pub fn stack(mut frames: Vec<Self>) -> Result<Self> {
+        check_not_empty(&[frames.len()])?;
+        if frames.len() == 1 {
+            return Ok(frames.remove(0));
+        }
+        let (first, summary) = (frames[0].grid, frames[0].summary.clone());
+        let grid = Grid::new(&[frames.len() * first.depth(), first.height(), first.width()])?;
+        let (mut labels, mut count) = (Vec::with_capacity(grid.pixels()), 0);
+        for frame in frames {
+            check_shape("a frame", frame.grid.shape(), first.shape())?;
+            labels.extend(
+                frame.as_slice().iter().map(|&label| if label == 0 { 0 } else { label + count }),
+            );
+            count += frame.count() as u32;
+        }
+        let labels = ArrayD::from_shape_vec(grid.shape(), labels).expect("the frames fill it");
+        Ok(Self { grid, labels, summary: summary.with_count(count as usize) })
     }
 
     /// The number of regions, which is the highest label.

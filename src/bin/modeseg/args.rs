@@ -87,7 +87,7 @@ pub struct DemoArgs {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct SegmentArgs {
-    /// PNG, JPEG, BMP, WebP, TIFF, NIfTI or .npy files
+    /// PNG, JPEG, GIF, BMP, WebP, PNM, TIFF, NIfTI or .npy files
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// How many threads to use [default: one per core]
@@ -183,16 +183,19 @@ pub struct RasterArgs {
     /// The values that stand for black and white [default: from the data]
     #[arg(long, num_args = 2, value_names = ["LO", "HI"], allow_hyphen_values = true, action = clap::ArgAction::Set)]
     pub range: Option<Vec<f64>>,
-    /// An image of the same size: pixels where it is 0 are left out
+    /// An image on the same grid: pixels where it stores 0 are left out
     #[arg(long, value_name = "PATH")]
     pub mask: Option<PathBuf>,
     /// Leave out the pixels that hold this value, in place of the file's own
     #[arg(long, value_name = "V", allow_hyphen_values = true)]
     pub nodata: Option<f64>,
-    /// The axes of a file that does not state them: yx, yxc, cyx, zyx or zyxc
+    /// The file's axes in order, such as yxc, cyx, zyx, zyxc or tyx
     #[arg(long)]
     pub layout: Option<Layout>,
-    /// Take every sample for a band with its own range, even if the file says RGB or alpha
+    /// Which image of a file that holds several, from 0 [default: 0]
+    #[arg(long, value_name = "N")]
+    pub series: Option<usize>,
+    /// Take every sample for a band with its own range, even if the file says RGB, alpha or palette
     #[arg(long)]
     pub bands: bool,
     /// The distance between voxels, in place of the file's own
@@ -212,7 +215,7 @@ pub struct OutputArgs {
     /// How the picture shows them [default: mean; for mma, the posterised image]
     #[arg(long, value_enum)]
     pub style: Option<Style>,
-    /// The labels, as .npy, .tif or 16-bit .png
+    /// The labels, as .npy, .tif, .nii, .nii.gz or 16-bit .png
     #[arg(long, value_name = "PATH")]
     pub labels: Option<PathBuf>,
     /// The classes, likewise: mma's colours, or else the regions grouped by their means

@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use modeseg::io::{Image, OpenOptions, Output};
+use modeseg::io::{Image, Output};
+use modeseg::ndarray::{ArrayViewD, Axis};
 use modeseg::{Error, Example, Model};
 
 use crate::args::FitArgs;
-use crate::method::set;
 use crate::progress::with_bar;
 use crate::{Failure, input, plan};
 
@@ -22,9 +22,9 @@ pub fn run(args: &FitArgs) -> Result<ExitCode, Failure> {
     };
     let images = args.inputs.iter().map(open).collect::<Result<Vec<_>, _>>()?;
     let examples = args.inputs.iter().zip(&images).map(|(path, image)| {
-        example(path, image, args).map_err(|error| input::failure(path, error))
+        examples(path, image, args).map_err(|error| input::failure(path, error))
     });
-    let examples = examples.collect::<Result<Vec<_>, _>>()?;
+    let examples = examples.collect::<Result<Vec<_>, _>>()?.concat();
 
     let model = with_bar(|control| Model::fit_with(&examples, args.subject, control))?;
     Output::new(&args.model).overwrite(args.force).write_model(&model)?;
@@ -34,18 +34,36 @@ pub fn run(args: &FitArgs) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn example<'a>(path: &Path, image: &'a Image, args: &FitArgs) -> modeseg::Result<Example<'a>> {
-    let raster = input::describe(image.raster(), &args.raster)?;
-    let options = set(OpenOptions::new(), args.raster.max_pixels, OpenOptions::max_pixels);
-    let mut example: Option<Example<'_>> = None;
+/// One for each frame.
+fn examples<'a>(
+    path: &Path,
+    image: &'a Image,
+    args: &FitArgs,
+) -> modeseg::Result<Vec<Example<'a>>> {
+    let frames = image.frames().map(|frame| input::with_range(frame, &args.raster));
+    let (frames, mut examples) =
+        (frames.collect::<modeseg::Result<Vec<_>>>()?, Vec::<Example<'_>>::new());
     for path in args.truth.iter().map(|pattern| plan::path_for(pattern, path)) {
-        let truth = input::open_labels(&path, options)?;
-        let next = match example {
-            Some(example) => example.with_truth(&truth),
-            None if args.objects => Example::objects(&raster, &truth),
-            None => Example::regions(&raster, &truth),
-        };
-        example = Some(next.map_err(|cause| Error::file(path, cause))?);
+        let truth = input::open_labels(&path, input::limited(&args.raster))?.labels_for(image);
+        let mut earlier = examples.into_iter();
+        let next = truth.and_then(|truth| {
+            let truths = if image.is_time_series() { truth } else { truth.insert_axis(Axis(0)) };
+            if truths.len_of(Axis(0)) != frames.len() {
+                let allowed = format!("the image's, {:?}", image.shape());
+                return Err(Error::parameter(
+                    "the shape of the truth",
+                    format!("{:?}", truths.shape()),
+                    allowed,
+                ));
+            }
+            let example = |(frame, truth): (_, ArrayViewD<'_, u32>)| match earlier.next() {
+                Some(example) => example.with_truth(&truth),
+                None if args.objects => Example::objects(frame, &truth),
+                None => Example::regions(frame, &truth),
+            };
+            frames.iter().zip(truths.outer_iter()).map(example).collect()
+        });
+        examples = next.map_err(|cause| Error::file(path, cause))?;
     }
-    Ok(example.expect("--truth is required"))
+    Ok(examples)
 }

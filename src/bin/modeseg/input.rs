@@ -4,16 +4,22 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use modeseg::io::{Image, OpenOptions};
-use modeseg::ndarray::{ArrayD, array};
+use modeseg::ndarray::array;
 use modeseg::{Error, Raster};
 
-use crate::Failure;
 use crate::args::RasterArgs;
 use crate::method::set;
+use crate::{Failure, tell};
 
 /// Finds a wrong argument before any work, and starts the threads.
 pub fn prepare(args: &RasterArgs, threads: Option<NonZeroUsize>) -> Result<(), Failure> {
-    let trial = describe(Raster::grey_volume(&array![[[0_u8]]])?, args).map(drop);
+    let voxel = array![[[0_u8]]];
+    let trial = with_range(Raster::grey_volume(&voxel)?, args).and_then(|raster| {
+        args.spacing
+            .iter()
+            .try_fold(raster, |raster, spacing| raster.with_spacing(spacing))
+            .map(drop)
+    });
     trial.map_err(|error| Failure::Usage(error.to_string()))?;
     if let Some(threads) = threads {
         // Thousands of threads would only be slow to start, and results do not depend on them.
@@ -27,38 +33,56 @@ pub fn prepare(args: &RasterArgs, threads: Option<NonZeroUsize>) -> Result<(), F
 }
 
 pub fn open(input: &Path, mask: Option<&Path>, args: &RasterArgs) -> modeseg::Result<Image> {
-    let options = set(OpenOptions::new(), args.max_pixels, OpenOptions::max_pixels);
-    let stated = set(options, args.layout, OpenOptions::layout);
-    let image = if args.bands { stated.bands() } else { stated }.open(input)?;
-    let Some(mask) = mask else { return Ok(image) };
-    image.with_mask(options.single_channel().open(mask)?.to_mask())
-}
-
-pub fn open_labels(path: &Path, options: OpenOptions) -> modeseg::Result<ArrayD<u32>> {
-    options.single_channel().open(path)?.to_labels().map_err(|cause| Error::file(path, cause))
-}
-
-/// Adds what the arguments say about the pixels.
-pub fn describe<'a>(mut raster: Raster<'a>, args: &RasterArgs) -> modeseg::Result<Raster<'a>> {
-    if let Some(range) = &args.range {
-        raster = raster.with_range(range[0], range[1])?;
-    }
+    let options =
+        set(set(limited(args), args.layout, OpenOptions::layout), args.series, OpenOptions::series);
+    let mut image = if args.bands { options.bands() } else { options }.open(input)?;
     if let Some(spacing) = &args.spacing {
-        let axes = raster.shape().len();
-        raster = raster.with_spacing(&spacing[3 - axes..])?;
+        let axes = image.shape().len() - usize::from(image.is_time_series());
+        image = image.with_spacing(&spacing[3 - axes..])?;
     }
-    Ok(set(raster, args.nodata, Raster::with_nodata))
+    let image = set(image, args.nodata, Image::with_nodata);
+    tell_notes(input, &image, args.series.is_none().then_some(" (see --series)"));
+    let Some(mask) = mask else { return Ok(image) };
+    let keep = open_labels(mask, limited(args))?.mask_for(&image);
+    keep.and_then(|keep| image.with_mask(keep)).map_err(|cause| Error::file(mask, cause))
 }
 
-/// The failure of the work on `input`, which names it once.
+pub fn limited(args: &RasterArgs) -> OpenOptions {
+    set(OpenOptions::new(), args.max_pixels, OpenOptions::max_pixels)
+}
+
+/// Opens labels or a mask.
+pub fn open_labels(path: &Path, options: OpenOptions) -> modeseg::Result<Image> {
+    options.single_channel().open(path).inspect(|image| tell_notes(path, image, Some("")))
+}
+
+/// There is a `series_hint` if no series was chosen.
+fn tell_notes(path: &Path, image: &Image, series_hint: Option<&str>) {
+    let count = image.series_count();
+    let series = series_hint
+        .filter(|_| count > 1)
+        .map(|hint| format!("it holds {count} images, and the first is read{hint}"));
+    series
+        .iter()
+        .chain(image.notes())
+        .for_each(|note| tell(&format!("{}: {note}", path.display())));
+}
+
+pub fn with_range<'a>(raster: Raster<'a>, args: &RasterArgs) -> modeseg::Result<Raster<'a>> {
+    args.range.iter().try_fold(raster, |raster, range| raster.with_range(range[0], range[1]))
+}
+
+/// The failure of the work on `input`, which names it once, and the option that would help.
 pub fn failure(input: &Path, error: Error) -> Failure {
-    match error {
-        Error::File { ref cause, .. }
-            if matches!(cause.downcast_ref(), Some(Error::TooLarge { .. })) =>
-        {
-            Failure::Work(format!("{error} (see --max-pixels)"))
-        }
-        Error::File { ref path, .. } if path == input => error.into(),
-        _ => Failure::Work(format!("{}: {error}", input.display())),
-    }
+    let (cause, names_input) = match &error {
+        Error::File { path, cause, .. } => (cause.downcast_ref(), path == input),
+        _ => (None, false),
+    };
+    let hint = match cause {
+        Some(Error::TooLarge { .. }) => " (see --max-pixels)",
+        Some(Error::Parameter { name: "the layout", .. }) if names_input => " (see --layout)",
+        _ => "",
+    };
+    let prefix = if names_input { String::new() } else { format!("{}: ", input.display()) };
+    Failure::Work(format!("{prefix}{error}{hint}"))
 }

@@ -13,6 +13,7 @@ mod scene;
 mod score;
 mod segment;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -32,9 +33,15 @@ impl Failure {
             Self::Usage(message) => (message, 2),
             Self::Work(message) => (message, 1),
         };
-        eprintln!("modeseg: {}", message.lines().collect::<Vec<_>>().join(" "));
+        tell(&message);
         ExitCode::from(status)
     }
+}
+
+/// Writes one line to standard error. If that fails, there is nowhere to say so.
+fn tell(message: &str) {
+    let _ =
+        writeln!(std::io::stderr(), "modeseg: {}", message.lines().collect::<Vec<_>>().join(" "));
 }
 
 impl<E: std::error::Error> From<E> for Failure {

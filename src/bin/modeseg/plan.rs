@@ -20,7 +20,7 @@ impl Product {
     fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Picture => &["png", "jpg", "jpeg", "bmp", "webp", "tif", "tiff", "npy"],
-            Self::Labels | Self::Classes => &["npy", "tif", "tiff", "png"],
+            Self::Labels | Self::Classes => &["npy", "tif", "tiff", "nii", "nii.gz", "png"],
             Self::Stats => &["csv"],
             Self::Outlines => &["svg", "geojson", "json"],
         }
@@ -33,7 +33,7 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Fails early for what would otherwise fail after the work, with some outputs written.
+    /// Fails early for what would otherwise fail after the work.
     pub fn check_outputs(&self, force: bool) -> Result<(), Failure> {
         self.outputs.iter().try_for_each(|(_, path)| check_writable(path, force))
     }
@@ -62,6 +62,20 @@ pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
         inputs.map(|input| (identity(input), None)).collect();
     for job in &jobs {
         for (_, path) in &job.outputs {
+            // Replacing a file removes its side files, whose names start with its own.
+            let side_files = [".ovr", ".msk", ".msk.ovr", ".aux.xml"]
+                .map(|suffix| [path.as_os_str(), suffix.as_ref()].join("".as_ref()));
+            if let Some(input) = side_files
+                .iter()
+                .map(Path::new)
+                .find(|path| taken.get(&identity(path)) == Some(&None))
+            {
+                return Err(Failure::Usage(format!(
+                    "{}: is an input, and would go with {}",
+                    input.display(),
+                    path.display()
+                )));
+            }
             let problem = match taken.insert(identity(path), Some(job.input)) {
                 None => continue,
                 Some(None) => "is an input, and is never replaced".to_owned(),
@@ -104,7 +118,6 @@ pub fn check_fit(args: &FitArgs) -> Result<(), Failure> {
 
 fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
     let outputs = &args.outputs;
-    // Those that may not fit their format come first, so that nothing has been written by then.
     let options = [
         (Product::Outlines, &outputs.outlines),
         (Product::Labels, &outputs.labels),
@@ -117,8 +130,8 @@ fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
         .filter_map(|(product, path)| Some((product, path.as_deref()?)))
         .collect();
     for (product, path) in &patterns {
-        let extension = path.extension().unwrap_or_default();
-        if !product.extensions().iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+        let name = path.to_string_lossy().to_ascii_lowercase();
+        if !product.extensions().iter().any(|known| name.ends_with(&format!(".{known}"))) {
             let known = product.extensions().join(", ");
             return Err(Failure::Usage(format!(
                 "{}: the extension must be one of {known}",

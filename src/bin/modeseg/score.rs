@@ -2,11 +2,10 @@
 
 use std::io::Write;
 use std::iter::Sum;
-use std::path::Path;
 use std::process::ExitCode;
 
 use modeseg::io::OpenOptions;
-use modeseg::ndarray::ArrayD;
+use modeseg::ndarray::{ArrayD, Axis};
 use modeseg::{Error, metrics};
 use serde_json::Value;
 
@@ -56,14 +55,22 @@ fn mean<S: Sum>(
     args: &ScoreArgs,
     score: impl Fn(&ArrayD<u32>, &ArrayD<u32>) -> modeseg::Result<S>,
 ) -> modeseg::Result<S> {
-    let labels = read(&args.labels, args.keep_zero)?;
+    let open = |path| input::open_labels(path, OpenOptions::new());
+    let ours = open(&args.labels)?;
+    let labels = scored(ours.to_labels().map_err(|cause| Error::file(&args.labels, cause))?, args);
     let each = args.truths.iter().map(|path| {
-        score(&labels, &read(path, args.keep_zero)?).map_err(|cause| Error::file(path, cause))
+        let truth = open(path)?.labels_for(&ours);
+        truth
+            .and_then(|truth| score(&labels, &scored(truth, args)))
+            .map_err(|cause| Error::file(path, cause))
     });
     each.sum()
 }
 
-fn read(path: &Path, keep_zero: bool) -> modeseg::Result<ArrayD<u32>> {
-    let labels = input::open_labels(path, OpenOptions::new())?;
-    Ok(labels.mapv_into(|label| label.saturating_add(keep_zero.into())))
+/// A series of volumes is scored as one volume.
+fn scored(mut labels: ArrayD<u32>, args: &ScoreArgs) -> ArrayD<u32> {
+    if labels.ndim() == 4 && labels.merge_axes(Axis(0), Axis(1)) {
+        labels = labels.remove_axis(Axis(0));
+    }
+    labels.mapv_into(|label| label.saturating_add(args.keep_zero.into()))
 }

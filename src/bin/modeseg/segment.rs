@@ -5,18 +5,18 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use modeseg::io::Output;
+use modeseg::io::{Batch, Image, Output};
 use modeseg::mma::Levels;
-use modeseg::ndarray::ArrayD;
+use modeseg::ndarray::{ArrayD, ArrayViewD};
 use modeseg::sup::{CLASS_RADIUS, classify_with};
-use modeseg::{Channels, Error, Raster, Segmentation};
+use modeseg::{Channels, Control, Error, Measurements, Outlines, Raster, Segmentation};
 use serde_json::{Value, json};
 
 use crate::args::{SegmentArgs, Style};
 use crate::method::Method;
 use crate::plan::{self, Job, Product};
-use crate::progress::with_bar;
-use crate::{Failure, input};
+use crate::progress::{each_with_bar, with_bar};
+use crate::{Failure, input, tell};
 
 pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     let method = Method::new(&args.method)?;
@@ -40,16 +40,27 @@ pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
 /// Does one job, and returns the line that reports it.
 fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Result<String> {
     let image = input::open(job.input, args.raster.mask.as_deref(), &args.raster)?;
-    let raster = input::describe(image.raster(), &args.raster)?;
+    let start = Instant::now();
+    let frames = image.frames().map(|frame| input::with_range(frame, &args.raster));
+    let frames = frames.collect::<modeseg::Result<Vec<_>>>()?;
     if job.outputs.iter().any(|(product, _)| *product == Product::Outlines)
-        && let [slices @ (2..), _, _] = raster.shape()
+        && let [slices @ (2..), _, _] = frames[0].shape()
     {
         return Err(Error::parameter("the number of slices", slices, "1 for --outlines"));
     }
-    let start = Instant::now();
-    let regions =
-        with_bar(|control| method.segment(&raster, args.method.regions.map(usize::from), control))?;
+    if args.method.color.is_some() && !frames[0].channels().is_color() {
+        tell(&format!("{}: --color has no effect, since it is not RGB", job.input.display()));
+    }
+    let count = args.method.regions.map(usize::from);
+    let regions = Segmentation::stack(each_with_bar(&frames, |frame, control| {
+        method.segment(frame, count, control)
+    })?)?;
     let seconds = start.elapsed().as_secs_f64();
+    // Pictures and classes are of all frames at once, so that they mean the same in each.
+    let raster = match &frames[..] {
+        [frame] => frame.clone(),
+        _ => input::with_range(image.stack(), &args.raster)?,
+    };
     let is_posterized = args.outputs.style.is_none() && args.method.regions.is_none();
     let needs_levels = args.outputs.json
         || job
@@ -61,9 +72,10 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
         _ => None,
     };
 
+    let (batch, labels, control) =
+        (Batch::new(), labels_by_frame(&regions, &frames), &Control::new());
     for (product, path) in &job.outputs {
-        let output =
-            Output::new(path).overwrite(args.outputs.force).georeference(image.georeference());
+        let output = Output::new(path).overwrite(args.outputs.force).like(&image).batch(&batch);
         match (product, &levels) {
             (Product::Picture, Some(levels)) if is_posterized => {
                 output.write_posterized(levels, &raster)
@@ -80,16 +92,36 @@ fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Resul
                 output.write_labels(&classes.labels())
             }
             (Product::Labels, _) => output.write_labels(&regions.labels()),
-            (Product::Stats, _) => output.write_stats(&regions.measure(&raster)?),
-            (Product::Outlines, _) => output.write_outlines(&regions.outlines()?),
+            (Product::Stats, _) => {
+                let each = labels
+                    .iter()
+                    .zip(&frames)
+                    .map(|(labels, frame)| Measurements::of(labels, frame, control));
+                output.write_frame_stats(&each.collect::<modeseg::Result<Vec<_>>>()?)
+            }
+            (Product::Outlines, _) => {
+                let each = labels.iter().map(|labels| Outlines::of(labels, control));
+                output.write_frame_outlines(&each.collect::<modeseg::Result<Vec<_>>>()?)
+            }
         }?;
     }
+    batch.commit()?;
     if args.outputs.json {
-        return Ok(to_json(job.input, &raster, &regions, levels.as_ref(), seconds).to_string());
+        return Ok(to_json(job.input, &image, &regions, levels.as_ref(), seconds).to_string());
     }
     let paths: Vec<_> = job.outputs.iter().map(|(_, path)| path.to_string_lossy()).collect();
     let kind = if args.method.objects { "objects" } else { "regions" };
     Ok(format!("{}: {} {kind} -> {}", job.input.display(), regions.count(), paths.join(", ")))
+}
+
+fn labels_by_frame<'a>(
+    regions: &'a Segmentation,
+    frames: &[Raster<'_>],
+) -> Vec<ArrayViewD<'a, u32>> {
+    let shape = frames[0].shape();
+    let each = regions.as_slice().chunks_exact(shape.iter().product());
+    each.map(|labels| ArrayViewD::from_shape(shape, labels).expect("the chunk has that size"))
+        .collect()
 }
 
 fn draw(
@@ -106,23 +138,26 @@ fn draw(
 
 fn to_json(
     input: &Path,
-    raster: &Raster<'_>,
+    image: &Image,
     regions: &Segmentation,
     levels: Option<&Levels>,
     seconds: f64,
 ) -> Value {
     let ranges: Vec<_> = regions.ranges().iter().map(|range| [range.low(), range.high()]).collect();
-    let range = match raster.channels() {
+    let range = match image.stack().channels() {
         Channels::Bands(_) => json!(ranges),
         _ => json!(ranges[0]),
     };
     let mut report = json!({
         "input": input.to_string_lossy(),
-        "shape": raster.shape(),
+        "shape": image.shape(),
         "regions": regions.count(),
         "range": range,
         "seconds": seconds,
     });
+    if image.is_time_series() {
+        report["frames"] = json!(image.shape()[0]);
+    }
     if let Some(subject) = regions.subject() {
         (report["subject"], report["size"]) = (json!(subject), json!(regions.size()));
     }

@@ -1,8 +1,11 @@
 //! Where a GeoTIFF lies on the map.
 
 mod system;
+mod units;
 
 use self::system::Keys;
+
+pub(super) const RPC_COEFFICIENTS: tiff::tags::Tag = tiff::tags::Tag::Unknown(50844);
 
 /// A GeoTIFF's tags, as they are stored.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,6 +16,8 @@ pub(super) struct GeoTags {
     pub keys: Vec<u16>,
     pub doubles: Vec<f64>,
     pub text: Vec<u8>,
+    /// A satellite's camera model.
+    pub rpc: Vec<f64>,
 }
 
 /// Where an image lies on the map. Give it to [`Output::georeference`](super::Output::georeference).
@@ -24,11 +29,17 @@ pub struct Georeference {
 
 impl Georeference {
     pub(super) fn new(tags: GeoTags, shape: [usize; 2]) -> Option<Self> {
-        (!tags.tiepoints.is_empty() || !tags.matrix.is_empty()).then_some(Self { tags, shape })
+        Some(Self { tags, shape })
+            .filter(|place| place.has_tiepoints() || !place.tags.rpc.is_empty())
+    }
+
+    /// Otherwise it has a camera model alone, which needs the ground's heights.
+    pub(super) fn has_tiepoints(&self) -> bool {
+        !self.tags.tiepoints.is_empty() || !self.tags.matrix.is_empty()
     }
 
     /// The rows `[a, b, c]` that give the map's x and y as `a x + b y + c`, from a corner of the
-    /// [`Outlines`](crate::Outlines). None if the file has control points alone.
+    /// [`Outlines`](crate::Outlines). None if the file has only control points or RPC tags.
     pub fn transform(&self) -> Option<[[f64; 3]; 2]> {
         let GeoTags { scale, tiepoints, matrix, .. } = &self.tags;
         let rows = match (&scale[..], &tiepoints[..], &matrix[..]) {
@@ -46,7 +57,8 @@ impl Georeference {
     }
 
     /// The coordinate system, as GDAL and PROJ read it: `EPSG:32618`, or a definition for one that has
-    /// no code. None if the file names none, or one that is too rare to be defined here.
+    /// no code. None if the file names none, one that is too rare to be defined here, or a code with
+    /// another unit than its own.
     pub fn system(&self) -> Option<String> {
         Keys(&self.tags).system()
     }

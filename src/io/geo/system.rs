@@ -1,12 +1,13 @@
 //! Names the coordinate system that GeoTIFF's keys describe. The numbers are the standard's.
 
-use super::GeoTags;
+use super::{GeoTags, units};
 
 const MODEL: u16 = 1024;
 const RASTER_TYPE: u16 = 1025;
 const GEOGRAPHIC_SYSTEM: u16 = 2048;
 const DATUM: u16 = 2050;
 const ANGULAR_UNIT: u16 = 2054;
+const ANGULAR_UNIT_SIZE: u16 = 2055;
 const MAJOR_AXIS: u16 = 2057;
 const MINOR_AXIS: u16 = 2058;
 const INVERSE_FLATTENING: u16 = 2059;
@@ -35,6 +36,16 @@ const PARAMETERS: [(&str, &[u16]); 7] = [
     ("x_0", &[3082, 3086, 3090]),
     ("y_0", &[3083, 3087, 3091]),
 ];
+
+fn metres(unit: u16) -> Option<f64> {
+    match unit {
+        9001 => Some(1.0),
+        9002 => Some(0.3048),
+        9003 => Some(1200.0 / 3937.0),
+        9036 => Some(1000.0),
+        _ => None,
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Keys<'a>(pub &'a GeoTags);
@@ -80,14 +91,12 @@ impl<'a> Keys<'a> {
             self.code(MODEL) == Some(PROJECTED) || self.entry(PROJECTED_SYSTEM).is_some();
         let is_geographic = self.code(MODEL) == Some(GEOGRAPHIC);
         match (self.code(PROJECTED_SYSTEM), self.code(GEOGRAPHIC_SYSTEM), self.esri_definition()) {
-            (_, Some(code), _) if is_geographic => Some(format!("EPSG:{code}")),
-            // These UTM and web systems are in metres, so another unit makes the code wrong.
-            (Some(3857 | 25828..=25838 | 26901..=26923 | 32601..=32760), _, _)
-                if self.unit() != Some(1.0) =>
-            {
-                None
+            (_, Some(code), _) if is_geographic => {
+                self.is_in(ANGULAR_UNIT, units::angular(code)).then(|| format!("EPSG:{code}"))
             }
-            (Some(code), _, _) => Some(format!("EPSG:{code}")),
+            (Some(code), _, _) => {
+                self.is_in(LINEAR_UNIT, units::linear(code)).then(|| format!("EPSG:{code}"))
+            }
             (_, _, Some(definition)) => Some(definition.to_owned()),
             _ if is_geographic => Some(format!("+proj=longlat {}", self.datum()?)),
             _ if is_projected => {
@@ -97,16 +106,23 @@ impl<'a> Keys<'a> {
         }
     }
 
+    /// Whether the unit under `key`, if the file states one, is a code's `own`. Another overrides it.
+    fn is_in(self, key: u16, own: u16) -> bool {
+        match self.code(key) {
+            // Degrees have a second code, "as the supplier writes them".
+            Some(unit) => unit == own || (unit, own) == (9122, DEGREE),
+            None if key == LINEAR_UNIT => self
+                .number(LINEAR_UNIT_SIZE)
+                .is_none_or(|size| metres(own).is_some_and(|own| (size / own - 1.0).abs() < 1e-9)),
+            None => self
+                .number(ANGULAR_UNIT_SIZE)
+                .is_none_or(|radians| own == DEGREE && (radians.to_degrees() - 1.0).abs() < 1e-9),
+        }
+    }
+
     /// In metres.
     fn unit(self) -> Option<f64> {
-        match self.code(LINEAR_UNIT) {
-            None => Some(self.number(LINEAR_UNIT_SIZE).unwrap_or(1.0)),
-            Some(9001) => Some(1.0),
-            Some(9002) => Some(0.3048),
-            Some(9003) => Some(1200.0 / 3937.0),
-            Some(9036) => Some(1000.0),
-            Some(_) => None,
-        }
+        self.code(LINEAR_UNIT).map_or(Some(self.number(LINEAR_UNIT_SIZE).unwrap_or(1.0)), metres)
     }
 
     fn datum(self) -> Option<String> {

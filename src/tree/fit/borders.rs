@@ -184,7 +184,7 @@ impl<'a, D: Describer> Run<'a, D> {
                     .contingency(|[ours, theirs]| [ours, theirs + u32::from(lesson.has_ground)])
                     .scores();
                 scores.map_or(0.0, |scores| {
-                    4.0 * scores.pri() - 0.5 * scores.vi() + scores.covering()
+                    6.0 * scores.pri() - 0.5 * scores.vi() + scores.covering()
                 })
             }
         };

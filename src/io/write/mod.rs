@@ -1,19 +1,25 @@
 //! Hands arrays to the encoders.
 
+mod nifti;
+pub(super) mod table;
+mod tiff;
+pub(super) mod vector;
+
 use std::path::Path;
 
 use image::{EncodableLayout, ExtendedColorType, ImageFormat};
 use ndarray::{Array3, ArrayView4, ArrayViewD, Axis, CowArray, Ix3, Slice};
 use ndarray_npy::{WritableElement, WriteNpyExt};
 
-use super::output::Sink;
-use super::tiff::{Description, TiffSample};
-use super::{Cause, Georeference};
-use crate::raster::{Grid, Raster, Sample, Samples, with_view};
+use self::tiff::{Contents, Sink, TiffSample};
+use super::Cause;
+use super::space::Geometry;
+use crate::raster::{Raster, Sample, Samples, with_view};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
     Npy,
+    Nifti { is_gzipped: bool },
     Tiff,
     Picture(ImageFormat),
 }
@@ -26,9 +32,21 @@ impl Format {
     pub fn of(path: &Path) -> Result<Self, Cause> {
         match ImageFormat::from_path(path) {
             Ok(ImageFormat::Tiff) => Ok(Self::Tiff),
-            Ok(format) if format.writing_enabled() => Ok(Self::Picture(format)),
+            Ok(
+                format @ (ImageFormat::Png
+                | ImageFormat::Jpeg
+                | ImageFormat::Bmp
+                | ImageFormat::WebP),
+            ) => Ok(Self::Picture(format)),
             _ if has_extension(path, "npy") => Ok(Self::Npy),
-            _ => Err("the extension must be .png, .jpg, .bmp, .webp, .tif or .npy".into()),
+            _ if has_extension(path, "nii") => Ok(Self::Nifti { is_gzipped: false }),
+            _ if has_extension(path, "gz") && has_extension(&path.with_extension(""), "nii") => {
+                Ok(Self::Nifti { is_gzipped: true })
+            }
+            _ => {
+                Err("the extension must be .png, .jpg, .bmp, .webp, .tif, .npy, .nii or .nii.gz"
+                    .into())
+            }
         }
     }
 }
@@ -37,18 +55,23 @@ pub(super) fn labels(
     sink: &mut Sink<'_>,
     format: Format,
     labels: ArrayViewD<'_, u32>,
-    grid: Grid,
-    place: Option<&Georeference>,
+    geometry: &Geometry,
 ) -> Result<(), Cause> {
-    let pages = labels.to_shape((grid.depth(), grid.height(), grid.width(), 1))?;
+    let [frames, slices, height, width] = geometry.extent();
+    let pages = labels.to_shape((frames * slices, height, width, 1))?;
     match format {
-        Format::Npy => Ok(labels.write_npy(sink)?),
-        Format::Tiff => u32::write_tiff(
+        Format::Npy => Ok(labels.to_shape(geometry.shape())?.write_npy(sink)?),
+        Format::Nifti { is_gzipped } => nifti::labels(
             sink,
-            pages.view(),
-            Description { is_color: false, nodata: place.and(Some(0.0)), place },
+            is_gzipped,
+            pages.as_standard_layout().as_slice().unwrap_or_default(),
+            geometry,
         ),
-        Format::Picture(ImageFormat::Png) if grid.depth() == 1 => {
+        Format::Tiff => {
+            let nodata = geometry.space.map.as_ref().and(Some(0.0));
+            u32::write_tiff(sink, pages.view(), Contents { is_color: false, nodata, geometry })
+        }
+        Format::Picture(ImageFormat::Png) if frames * slices == 1 => {
             match labels.fold(0, |highest, &label| label.max(highest)) {
                 ..=0xffff => flat(sink, ImageFormat::Png, pages.mapv(|label| label as u16).view()),
                 highest => Err(format!(
@@ -57,7 +80,9 @@ pub(super) fn labels(
                 .into()),
             }
         }
-        Format::Picture(_) => Err("labels need .npy or .tif, or .png for a single image".into()),
+        Format::Picture(_) => {
+            Err("labels need .npy, .tif or .nii, or .png for a single image".into())
+        }
     }
 }
 
@@ -66,7 +91,7 @@ pub(super) fn picture(
     sink: &mut Sink<'_>,
     format: Format,
     picture: &Raster<'_>,
-    place: Option<&Georeference>,
+    geometry: &Geometry,
 ) -> Result<(), Cause> {
     fn npy<A: Sample + WritableElement>(
         sink: &mut Sink<'_>,
@@ -76,14 +101,17 @@ pub(super) fn picture(
         Ok(pages.to_shape(shape)?.write_npy(sink)?)
     }
     let (channels, grid) = (picture.channels(), picture.grid);
-    let about = Description { is_color: channels.is_color(), nodata: picture.nodata, place };
+    let contents = Contents { is_color: channels.is_color(), nodata: picture.nodata, geometry };
     let is_plain = channels.is_color() || channels.count() == 1;
     match (format, picture.samples) {
         (Format::Npy, samples) => {
-            with_view!(samples, view => npy(sink, view, picture.picture_shape()))
+            let shape =
+                [&geometry.shape(), &picture.picture_shape()[picture.shape().len()..]].concat();
+            with_view!(samples, view => npy(sink, view, shape))
         }
+        (Format::Nifti { .. }, _) => Err("NIfTI is written only for labels".into()),
         (Format::Tiff, samples) => {
-            with_view!(samples, view => TiffSample::write_tiff(sink, view, about))
+            with_view!(samples, view => TiffSample::write_tiff(sink, view, contents))
         }
         (Format::Picture(format), Samples::U8(view)) if is_plain => flat(sink, format, view),
         (Format::Picture(ImageFormat::Png), Samples::U16(view)) if is_plain => {

@@ -4,34 +4,41 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use super::geo::{pixel_area, to_map};
-use super::{Cause, Georeference};
+use crate::io::Cause;
+use crate::io::geo::{Georeference, pixel_area, to_map};
 use crate::regions::{Outlines, Polygon, label_color};
 
-/// Visits each label with its polygons.
+/// Visits each label with its polygons, and its frame if there are several.
 fn for_each_region(
-    outlines: &Outlines,
-    mut visit: impl FnMut(u32, &[Polygon<'_>]) -> Result<(), Cause>,
+    frames: &[Outlines],
+    mut visit: impl FnMut(u32, &[Polygon<'_>], Option<usize>) -> Result<(), Cause>,
 ) -> Result<(), Cause> {
-    let polygons: Vec<_> = outlines.polygons().collect();
-    polygons
-        .chunk_by(|a, b| a.label() == b.label())
-        .try_for_each(|pieces| visit(pieces[0].label(), pieces))
+    frames.iter().enumerate().try_for_each(|(frame, outlines)| {
+        let polygons: Vec<_> = outlines.polygons().collect();
+        let mut regions = polygons.chunk_by(|a, b| a.label() == b.label());
+        regions.try_for_each(|pieces| {
+            visit(pieces[0].label(), pieces, (frames.len() > 1).then_some(frame))
+        })
+    })
 }
 
 fn rings(polygon: Polygon<'_>) -> impl Iterator<Item = &[[u32; 2]]> {
     std::iter::once(polygon.exterior()).chain(polygon.holes())
 }
 
-pub(super) fn svg(sink: &mut impl Write, outlines: &Outlines) -> Result<(), Cause> {
-    let [height, width] = outlines.shape();
+pub(in crate::io) fn svg(sink: &mut impl Write, frames: &[Outlines]) -> Result<(), Cause> {
+    let [height, width] = frames[0].shape();
     writeln!(
         sink,
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" shape-rendering="crispEdges">"#
     )?;
-    for_each_region(outlines, |label, pieces| {
+    for_each_region(frames, |label, pieces, frame| {
         let [red, green, blue] = label_color(label);
-        write!(sink, r##"<path id="region-{label}" fill="#{red:02x}{green:02x}{blue:02x}" d=""##)?;
+        let class = frame.map(|frame| format!(r#" class="frame-{frame}""#)).unwrap_or_default();
+        write!(
+            sink,
+            r##"<path id="region-{label}"{class} fill="#{red:02x}{green:02x}{blue:02x}" d=""##
+        )?;
         for ring in pieces.iter().copied().flat_map(rings) {
             for (index, [x, y]) in ring[..ring.len() - 1].iter().enumerate() {
                 write!(sink, "{}{x} {y}", if index == 0 { 'M' } else { 'L' })?;
@@ -43,23 +50,25 @@ pub(super) fn svg(sink: &mut impl Write, outlines: &Outlines) -> Result<(), Caus
     Ok(writeln!(sink, "</svg>")?)
 }
 
-pub(super) fn geojson(
+pub(in crate::io) fn geojson(
     sink: &mut impl Write,
-    outlines: &Outlines,
+    frames: &[Outlines],
     place: Option<&Georeference>,
 ) -> Result<(), Cause> {
-    let (transform, system) = place.map(map_of).transpose()?.unzip();
+    let (transform, system) =
+        place.filter(|place| place.has_tiepoints()).map(map_of).transpose()?.unzip();
     write!(
         sink,
         r#"{{"type":"FeatureCollection","crs":{},"features":["#,
         system.unwrap_or_default()
     )?;
     let (mut separator, mut on_map) = ("", Vec::new());
-    for_each_region(outlines, |label, pieces| {
+    for_each_region(frames, |label, pieces, frame| {
         let (kind, open, close) =
             if pieces.len() == 1 { ("Polygon", "", "") } else { ("MultiPolygon", "[", "]") };
         writeln!(sink, "{}", std::mem::replace(&mut separator, ","))?;
-        write!(sink, r#"{{"type":"Feature","properties":{{"label":{label}}},"#)?;
+        let frame = frame.map(|frame| format!(r#","frame":{frame}"#)).unwrap_or_default();
+        write!(sink, r#"{{"type":"Feature","properties":{{"label":{label}{frame}}},"#)?;
         write!(sink, r#""geometry":{{"type":"{kind}","coordinates":{open}"#)?;
         for (piece, &polygon) in pieces.iter().enumerate() {
             sink.write_all(if piece == 0 { b"[" } else { b",[" })?;
@@ -93,7 +102,7 @@ fn map_of(place: &Georeference) -> Result<([[f64; 3]; 2], Value), Cause> {
     let name = match place.system() {
         None if place.names_a_system() => {
             return Err(refusal(
-                "the input's coordinate system has no EPSG code and is not a common one",
+                "the input's coordinate system is neither an EPSG code in its own unit nor a common one",
             )
             .into());
         }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{Result, Write};
 
-use super::geo::{pixel_area, to_map};
+use crate::io::geo::{pixel_area, to_map};
 use crate::regions::{Measurements, Region};
 
 type PerChannel = fn(&Region) -> &[f64];
@@ -15,12 +15,13 @@ const VALUES: [(&str, PerChannel); 4] = [
     ("max", Region::max),
 ];
 
-pub(super) fn write(
+/// There is at least one of the `frames`, and all have the same axes and channels.
+pub(in crate::io) fn write(
     sink: &mut impl Write,
-    regions: &Measurements,
+    frames: &[Measurements],
     transform: Option<[[f64; 3]; 2]>,
 ) -> Result<()> {
-    let spacing = regions.spacing();
+    let (spacing, is_series) = (frames[0].spacing(), frames.len() > 1);
     write!(sink, "label,area,pixels,perimeter")?;
     for name in ["centroid", "start", "end"] {
         ["z", "y", "x"][3 - spacing.len()..]
@@ -28,15 +29,20 @@ pub(super) fn write(
             .try_for_each(|axis| write!(sink, ",{name}_{axis}"))?;
     }
     for (name, _) in VALUES {
-        (0..regions.channels()).try_for_each(|channel| write!(sink, ",{name}_{channel}"))?;
+        (0..frames[0].channels()).try_for_each(|channel| write!(sink, ",{name}_{channel}"))?;
     }
-    writeln!(
+    write!(
         sink,
         ",neighbours,border_lengths{}",
         transform.map_or("", |_| ",map_x,map_y,map_area")
     )?;
+    writeln!(sink, "{}", if is_series { ",frame" } else { "" })?;
 
-    for region in regions {
+    for (frame, region) in frames
+        .iter()
+        .enumerate()
+        .flat_map(|(frame, regions)| regions.iter().map(move |region| (frame, region)))
+    {
         write!(sink, "{}", region.label())?;
         fields(sink, [region.area(), region.pixels() as f64, region.perimeter()])?;
         fields(sink, region.centroid())?;
@@ -52,6 +58,7 @@ pub(super) fn write(
             fields(sink, to_map(transform, centre))?;
             fields(sink, [region.pixels() as f64 * pixel_area(transform).abs()])?;
         }
+        fields(sink, is_series.then_some(frame))?;
         writeln!(sink)?;
     }
     Ok(())

@@ -4,28 +4,30 @@ use ndarray::ArrayView4;
 use tiff::Directory;
 use tiff::encoder::colortype::{self, ColorType};
 use tiff::encoder::{
-    Compression, DeflateLevel, DirectoryEncoder, TiffEncoder, TiffKind, TiffValue,
+    Compression, DeflateLevel, DirectoryEncoder, Rational, TiffEncoder, TiffKind, TiffValue,
 };
 use tiff::tags::{ExtraSamples, Tag, Type};
 
-use crate::io::geo::GeoTags;
-use crate::io::output::Sink;
-use crate::io::{Cause, Georeference};
+use crate::io::Cause;
+use crate::io::geo::{GeoTags, RPC_COEFFICIENTS};
+use crate::io::space::Geometry;
+
+pub(super) type Sink<'a> = std::io::BufWriter<&'a std::fs::File>;
 
 /// What a file says besides its samples.
 #[derive(Clone, Copy)]
-pub(in crate::io) struct Description<'a> {
+pub(super) struct Contents<'a> {
     pub is_color: bool,
     pub nodata: Option<f64>,
-    pub place: Option<&'a Georeference>,
+    pub geometry: &'a Geometry,
 }
 
-pub(in crate::io) trait TiffSample: Sized {
+pub(super) trait TiffSample: Sized {
     /// `pages` has axes (page, y, x, sample).
     fn write_tiff(
         sink: &mut Sink<'_>,
         pages: ArrayView4<'_, Self>,
-        about: Description<'_>,
+        contents: Contents<'_>,
     ) -> Result<(), Cause>;
 }
 
@@ -35,11 +37,11 @@ macro_rules! tiff_samples {
             fn write_tiff(
                 sink: &mut Sink<'_>,
                 pages: ArrayView4<'_, Self>,
-                about: Description<'_>,
+                contents: Contents<'_>,
             ) -> Result<(), Cause> {
-                match about.is_color {
-                    true => write::<colortype::$rgb>(sink, pages, about),
-                    false => write::<colortype::$grey>(sink, pages, about),
+                match contents.is_color {
+                    true => write::<colortype::$rgb>(sink, pages, contents),
+                    false => write::<colortype::$grey>(sink, pages, contents),
                 }
             }
         })*
@@ -60,29 +62,33 @@ tiff_samples! {
 fn write<C: ColorType<Inner: Copy>>(
     sink: &mut Sink<'_>,
     pages: ArrayView4<'_, C::Inner>,
-    about: Description<'_>,
+    contents: Contents<'_>,
 ) -> Result<(), Cause>
 where
     [C::Inner]: TiffValue,
 {
     // Plain TIFF is the more widely read, but its offsets end at 4 GiB.
     if pages.len() * size_of::<C::Inner>() < 3 << 30 {
-        write_pages::<C, _>(TiffEncoder::new(sink)?, pages, about)
+        write_pages::<C, _>(TiffEncoder::new(sink)?, pages, contents)
     } else {
-        write_pages::<C, _>(TiffEncoder::new_big(sink)?, pages, about)
+        write_pages::<C, _>(TiffEncoder::new_big(sink)?, pages, contents)
     }
 }
 
 fn write_pages<C: ColorType<Inner: Copy>, K: TiffKind>(
     encoder: TiffEncoder<&mut Sink<'_>, K>,
     pages: ArrayView4<'_, C::Inner>,
-    about: Description<'_>,
+    contents: Contents<'_>,
 ) -> Result<(), Cause>
 where
     [C::Inner]: TiffValue,
 {
     let (_, height, width, channels) = pages.dim();
     let mut encoder = encoder.with_compression(Compression::Deflate(DeflateLevel::Fast));
+    let space = &contents.geometry.space;
+    // ImageJ cannot open bands that share a pixel.
+    let mut description =
+        imagej(contents.geometry).filter(|_| channels == C::BITS_PER_SAMPLE.len());
     for page in pages.outer_iter() {
         let mut image = encoder.new_image::<C>(width.try_into()?, height.try_into()?)?;
         if channels > C::BITS_PER_SAMPLE.len() {
@@ -91,15 +97,56 @@ where
                 channels - C::BITS_PER_SAMPLE.len()
             ])?;
         }
-        if let Some(place) = about.place {
+        if let Some(description) = description.take() {
+            image.encoder().write_tag(Tag::ImageDescription, &*description)?;
+        }
+        image.y_resolution(per_unit(space.spacing[1]));
+        image.x_resolution(per_unit(space.spacing[2]));
+        if let Some(place) = &space.map {
             write_geo_tags(image.encoder(), &place.tags)?;
         }
-        if let Some(nodata) = about.nodata {
+        if let Some(nodata) = contents.nodata {
             image.encoder().write_tag(Tag::GdalNodata, &*nodata.to_string())?;
         }
         image.write_data(page.as_standard_layout().as_slice().unwrap_or_default())?;
     }
     Ok(())
+}
+
+/// The axes, spacing and unit as ImageJ states them, which tifffile and Bio-Formats read too. A plain
+/// image needs none.
+fn imagej(geometry: &Geometry) -> Option<String> {
+    let Geometry { frames, slices, space, .. } = geometry;
+    if frames.or(*slices).is_none() && space.unit.is_none() && space.spacing[1..] == [1.0; 2] {
+        return None;
+    }
+    let escape = |code: u16| match code {
+        0x20..0x7f if code != u16::from(b'\\') => char::from(code as u8).to_string(),
+        _ => format!("\\u{code:04X}"),
+    };
+    let lines = [
+        Some(format!("ImageJ=1.11a\nimages={}\n", frames.unwrap_or(1) * slices.unwrap_or(1))),
+        slices.map(|count| format!("slices={count}\nspacing={}\n", space.spacing[0])),
+        frames.map(|count| format!("frames={count}\n")),
+        frames.and(*slices).map(|_| "hyperstack=true\n".into()),
+        frames.and(space.interval).map(|seconds| format!("finterval={seconds}\n")),
+        space
+            .unit
+            .as_ref()
+            .map(|unit| format!("unit={}\n", String::from_iter(unit.encode_utf16().map(escape)))),
+    ];
+    Some(lines.into_iter().flatten().collect())
+}
+
+/// One over `step`, with a power of ten above the line, so that a short decimal stays exact. Some readers
+/// take both parts for signed.
+fn per_unit(step: f64) -> Rational {
+    let limit = f64::from(i32::MAX);
+    let pixels = (0..10)
+        .map(|power| 10_u32.pow(power))
+        .rfind(|&pixels| f64::from(pixels) * step <= limit)
+        .unwrap_or(1);
+    Rational { n: pixels, d: (f64::from(pixels) * step).round().clamp(1.0, limit) as u32 }
 }
 
 fn write_geo_tags<K: TiffKind>(
@@ -111,6 +158,7 @@ fn write_geo_tags<K: TiffKind>(
         (Tag::ModelTiepointTag, &tags.tiepoints),
         (Tag::ModelTransformationTag, &tags.matrix),
         (Tag::GeoDoubleParamsTag, &tags.doubles),
+        (RPC_COEFFICIENTS, &tags.rpc),
     ];
     for (tag, numbers) in doubles.into_iter().filter(|(_, numbers)| !numbers.is_empty()) {
         directory.write_tag(tag, &numbers[..])?;

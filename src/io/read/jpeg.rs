@@ -1,0 +1,71 @@
+//! Reads JPEG, alone or as a piece of a TIFF.
+
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use super::picture::orientation;
+use super::request::Request;
+use super::source::{ENDS_EARLY, Source, check_size};
+use crate::io::Cause;
+use crate::io::description::{Description, Display, Number, Values};
+
+/// Each block of 8x8 pixels takes a bit at least.
+pub(super) const PIXELS_PER_BYTE: u64 = 8 * 64;
+const END_MARKER: [u8; 2] = [0xff, 0xd9];
+
+pub(super) fn read(mut source: Source<'_>, request: &Request) -> Result<Description, Cause> {
+    let mut bytes = source.bytes(0, source.length)?;
+    // Some cameras leave the marker out. Only it tells that a progressive file has all its scans.
+    if !bytes.ends_with(&END_MARKER)
+        && !Jpeg::open(bytes.clone(), true)?
+            .decoder
+            .info()
+            .is_some_and(|info| info.sof.is_progressive())
+    {
+        bytes.extend(END_MARKER);
+    }
+    let mut jpeg = Jpeg::open(bytes, true)?;
+    let [height, width, samples] = jpeg.shape;
+    check_size(height as u64 * width as u64, source.length, PIXELS_PER_BYTE)?;
+    let axes = request.admit_picture(jpeg.shape, Number::U8)?;
+    let orientation = orientation(jpeg.decoder.exif().map(Vec::as_slice));
+    let values = Values::read(Number::U8, &axes, &mut |bytes| jpeg.decode(bytes))?;
+    Ok(Description {
+        display: Display { orientation, ..Display::of_picture(samples, 255.0) },
+        ..Description::new(values, axes)
+    })
+}
+
+pub(super) struct Jpeg {
+    decoder: JpegDecoder<ZCursor<Vec<u8>>>,
+    /// Along (y, x, sample).
+    pub shape: [usize; 3],
+}
+
+impl Jpeg {
+    /// Reads the header. Colours are turned `to_rgb`, or else left as they are stored.
+    pub fn open(bytes: Vec<u8>, to_rgb: bool) -> Result<Self, Cause> {
+        let options = DecoderOptions::default()
+            .set_strict_mode(false)
+            .set_max_width(usize::MAX)
+            .set_max_height(usize::MAX);
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+        decoder.decode_headers()?;
+        let (stored, (width, height)) =
+            decoder.input_colorspace().zip(decoder.dimensions()).ok_or(ENDS_EARLY)?;
+        let colors = if to_rgb && stored.num_components() > 2 { ColorSpace::RGB } else { stored };
+        // Stray bytes in a header do no harm, but a lenient decoder makes up the pixels that are missing.
+        decoder.set_options(options.jpeg_set_out_colorspace(colors).set_strict_mode(true));
+        Ok(Self { decoder, shape: [height, width, colors.num_components()] })
+    }
+
+    pub fn decode(&mut self, pixels: &mut [u8]) -> Result<(), Cause> {
+        self.decoder.decode_into(pixels).map_err(|cause| match cause {
+            DecodeErrors::ExhaustedData => ENDS_EARLY.into(),
+            cause => format!("its JPEG data is damaged or cut short: {cause}").into(),
+        })
+    }
+}
