@@ -42,7 +42,7 @@ fn reframed(picture: Labelled, random: &mut Random) -> Labelled {
 fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
     let picture = if random.chance(0.4) { picture.grey() } else { picture };
     let picture = if random.chance(0.3) { picture.restained(random) } else { picture };
-    match random.integer(0, 21) {
+    match random.integer(0, 22) {
         0 => picture.cropped(random, 0.3).tiled(2),
         1 => picture.peppered(random),
         2 => picture.dithered(random),
@@ -56,7 +56,7 @@ fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
         11 => picture.padded(random.uniform(1.1, 1.8)),
         12 => picture.in_canvas(random),
         13 => picture.bordered(random),
-        14 | 15 => picture.cropped(random, 0.5).magnified(random),
+        14..17 => picture.cropped(random, 0.5).magnified(random),
         _ => reframed(picture, random),
     }
 }
@@ -135,6 +135,8 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
     let quarter: Change = |picture, random| micrograph(picture.cropped(random, 0.4), random);
     let histology: Change = |picture, random| {
         let picture = micrograph(picture.cropped(random, 0.3), random);
+        let picture =
+            if random.chance(0.3) { picture.blurred(random.uniform(0.5, 1.5)) } else { picture };
         if random.chance(0.6) { picture.restained(random) } else { picture }
     };
     let text: fn(u64) -> Scene = |seed| scenes::page(2 * seed);
@@ -150,7 +152,7 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Photo], Source::Generated(scenes::blank, 100), reframed, 1),
         (&[Blobs], Source::Real(&nuclei), micrograph, 6),
         (&[Blobs], Source::Real(&stained), micrograph, 20),
-        (&[Blobs], Source::Real(&tissue), histology, 90),
+        (&[Blobs], Source::Real(&tissue), histology, 130),
         (&[Blobs], Source::Generated(scenes::blobs, 2000), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
         (&[Blobs], Source::Generated(scenes::discs, 700), micrograph, 1),

@@ -6,7 +6,7 @@ use super::cells::ScaleSpace;
 use super::features::{self, Batch, Feature, Sink};
 use super::model::built_in_chooser;
 use super::network::Evaluator;
-use super::survey::{Picture, Steps, Unevenness};
+use super::survey::{Picture, Point, Steps, Unevenness};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::subject::Subject;
@@ -55,6 +55,14 @@ impl<'a> Glance<'a> {
         sink.log("uneven detail", detail + 0.02);
         sink.root("slant", slant);
         sink.log("other colors", self.scales.signal().other_colors(sample) + 2.0);
+        // Stains have hues of their own.
+        for (name, channel) in [("red over green", 0), ("blue over green", sample.channels - 1)] {
+            let excess =
+                |point: Point<'_>| point.block(channel)[0] - point.block(sample.channels / 2)[0];
+            let [low, high] = sample.quantiles([0.2, 0.8], excess);
+            sink.put([name, ", low"], features::Curve::Plain, low / (low.abs() + 16.0));
+            sink.put([name, ", high"], features::Curve::Plain, high / (high.abs() + 16.0));
+        }
         sink.plain("is dithered", f32::from(picture.is_dithered()));
         sink.plain("is volume", f32::from(picture.dimensions() == 3));
     }

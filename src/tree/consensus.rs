@@ -14,6 +14,9 @@ use crate::regions::{Agglomerator, Criterion, Graph, Pair, Pooled};
 /// The runs start at this cost. Heights count up to the second either way, so no one run outvotes the rest.
 pub(super) const START: f32 = -2.5;
 const END: f32 = 1.0;
+/// Borders stay whose mean height is above this. The runs leave more of them than one plain run, on which
+/// a fit sets its cut.
+const CUT: f32 = 0.12;
 const RUNS: u64 = 8;
 /// Each cost is moved by up to this much, in a wave of up to this many turns per factor of e.
 const SHAKE: f32 = 0.25;
@@ -42,7 +45,7 @@ pub(super) fn merge<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>>(
         shaken.open.iter().for_each(|&(border, _)| heights[border] += END);
     }
     for (height, border) in heights.iter_mut().zip(&graph.borders) {
-        *height *= border.total.length / RUNS as f32;
+        *height = (*height / RUNS as f32 - CUT) * border.total.length;
     }
     let mut linkage = AverageLinkage { open: places(), weighted_heights: heights };
     merged.forget_costs();

@@ -152,16 +152,24 @@ impl Sample {
 
     /// The value that this `share` of the points' values are under, or 0 if there are none.
     pub fn quantile(&self, share: f64, value: impl Fn(Point<'_>) -> f32) -> f32 {
+        self.quantiles([share], value)[0]
+    }
+
+    pub fn quantiles<const N: usize>(
+        &self,
+        shares: [f64; N],
+        value: impl Fn(Point<'_>) -> f32,
+    ) -> [f32; N] {
         let mut values: Vec<f32> =
             self.points().step_by(self.points.len() / QUANTILE_POINTS + 1).map(value).collect();
-        match values.len() {
+        shares.map(|share| match values.len() {
             0 => 0.0,
             count => {
                 *values
                     .select_nth_unstable_by((share * (count - 1) as f64) as usize, f32::total_cmp)
                     .1
             }
-        }
+        })
     }
 
     /// The standard deviation of the noise in a weighted sum of the channels from `first` on.
