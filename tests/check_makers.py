@@ -126,6 +126,10 @@ def check_lookup_tables_and_calibration():
         values = file.read().transpose(1, 2, 0) * file.scales + file.offsets
         values[file.dataset_mask() == 0] = np.nan
     reads_as("a.tif", values)
+    by_gdal("a.tif", PICTURE, scales=[0.5], offsets=[-10], nodata=20)
+    assert segment("a.tif --nodata 200")[1]["mean_0"] == [0]
+    by_gdal("a.tif", np.stack([PICTURE] * 3 + [DISC * PICTURE]), offsets=[1] * 4, alpha="yes")
+    assert segment("a.tif")[1]["mean_0"] == [201]
     for bits in (1, 2, 4, 7, 11):
         values = RANDOM.integers(0, 2**bits, (40, 57), "u1" if bits < 8 else "u2")
         by_gdal("a.tif", values, nbits=bits, tiled=True, blockxsize=32, blockysize=16)
@@ -157,6 +161,12 @@ def check_axes():
     reads_as("a.tif", whole[0, 0])
     tifffile.imwrite("a.tif", whole[..., 0], photometric="minisblack", metadata={"axes": "PZYX"})
     refused("segment a.tif", "axis P")
+    tifffile.imwrite("a.tif", whole[0, ..., 0], ome=True, photometric=1, metadata={"axes": "EYX"})
+    refused("segment a.tif", "ModuloAlongT")
+    tifffile.imwrite("a.tif", whole[..., :2], metadata={"axes": "TZYXC"})
+    segment("a.tif --output p.tif")
+    with tifffile.TiffFile("p.tif") as file:
+        assert (file.series[0].axes, file.series[0].shape) == ("TZYXS", (2, 3, 6, 7, 2))
     tifffile.imwrite("a.tif", whole[..., 0], photometric="minisblack")
     refused("segment a.tif", "--layout")
 
@@ -217,6 +227,7 @@ def check_spacing_and_units():
     for data, options in [
         (stack, {"imagej": True, "resolution": ((10, 3), 4), "metadata": microns}),
         (stack, {"ome": True, "metadata": {"axes": "ZYX", "PhysicalSizeZ": 0.5, **sizes}}),
+        (stack, {"resolution": ((10, 3), 4), "metadata": {**microns, "spacing": 0.5}}),
         (PICTURE, {"ome": True, "metadata": sizes}),
     ]:
         tifffile.imwrite("a.tif", data, **options)
@@ -271,6 +282,15 @@ def check_maps():
     refused("segment scene.tif --mask mask.tif", "1.0 pixels from")
     by_gdal("mask.tif", DISC.astype("u1"), crs="EPSG:32634")
     refused("segment scene.tif --mask mask.tif", "EPSG:32634")
+    by_gdal("mask.tif", DISC.astype("u1"), crs="+proj=tmerc +lon_0=100 +datum=WGS84")
+    refused("segment scene.tif --mask mask.tif", "tmerc")
+    for options in ({}, {"USE_RRD": True}):
+        segment("scene.tif --labels l.tif")
+        with rasterio.Env(TIFF_USE_OVR=True, **options), rasterio.open("l.tif", "r+") as file:
+            file.build_overviews([2])
+        segment("scene.tif --labels l.tif")
+        with rasterio.open("l.tif") as file:
+            assert file.overviews(1) == []
     by_gdal("mask.tif", DISC[::-1].astype("u1"), GRID * Affine(1, 0, 0, 0, -1, 40))
     assert segment("scene.tif --mask mask.tif")[1]["mean_0"] == [200]
 
@@ -357,7 +377,8 @@ def check_damaged_jpeg():
         size = whole.index(b"\x08\x00\x40\x00\x40") + 1
         taller = whole[:size] + b"\x00\x80" + whole[size + 2 :]
         last_scan = whole[: whole.rindex(b"\xff\xda")]
-        for damaged in (whole[:-30], whole[: len(whole) // 2], taller, last_scan):
+        vast = whole[:size] + b"\x04\x00" * 2 + whole[size + 4 :]
+        for damaged in (whole[:-30], whole[: len(whole) // 2], taller, vast, last_scan):
             Path("a.jpg").write_bytes(damaged)
             run("segment a.jpg --force", 1)
 

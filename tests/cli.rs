@@ -426,10 +426,11 @@ fn a_replaced_file_keeps_its_mode_and_links_and_loses_its_overviews() {
     symlink("real.tif", folder.path("link.tif")).unwrap();
     symlink("new.csv", folder.path("dangling.csv")).unwrap();
     folder.fail(
-        "segment scene.npy --mask real.tif.ovr --labels real.tif --force",
+        "segment scene.npy --mask real.tif.ovr --labels link.tif --force",
         2,
         "is an input",
     );
+    folder.fail("segment scene.npy --labels link.tif --output real.tif --force", 2, "twice");
     folder.succeed("segment scene.npy --labels link.tif --stats dangling.csv --force");
     assert_eq!(folder.names(), ["dangling.csv", "link.tif", "new.csv", "real.tif", "scene.npy"]);
     assert!(folder.path("link.tif").is_symlink());

@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::read::side_files::beside;
+use super::side_files;
 
-/// What GDAL keeps beside a raster and prefers to it: overviews, a mask, and statistics or a system.
-const SIDE_FILES: [&str; 4] = [".ovr", ".msk", ".msk.ovr", ".aux.xml"];
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
@@ -33,6 +31,24 @@ fn folder(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Where `path` leads through any symbolic links, whether or not a file is there.
+pub(super) fn target(path: &Path) -> PathBuf {
+    let links = std::iter::successors(Some(path.to_owned()), |path| {
+        Some(folder(path).join(path.read_link().ok()?))
+    });
+    let last = links.take(MAX_LINKS).last().unwrap_or_default();
+    folder(&last)
+        .canonicalize()
+        .ok()
+        .zip(last.file_name())
+        .map_or(last.clone(), |(folder, name)| folder.join(name))
+}
+
+/// The side files that describe what is at `path` now.
+pub(super) fn outdated(path: &Path) -> Vec<PathBuf> {
+    [side_files::dependent(path), side_files::dependent(&target(path))].concat()
+}
+
 fn exists_already() -> io::Error {
     io::Error::new(ErrorKind::AlreadyExists, "the file exists already")
 }
@@ -42,10 +58,13 @@ impl Draft {
         if !overwrite && path.symlink_metadata().is_ok() {
             return Err(exists_already());
         }
-        let links = std::iter::successors(Some(path.to_owned()), |path| {
-            Some(folder(path).join(path.read_link().ok()?))
-        });
-        let target = links.take(MAX_LINKS).last().unwrap_or_default();
+        if let Some(stale) = side_files::overriding(path).first().filter(|_| !overwrite) {
+            return Err(io::Error::new(
+                ErrorKind::AlreadyExists,
+                format!("{} exists already, and would override it", stale.display()),
+            ));
+        }
+        let target = target(path);
         if target.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             return Err(io::Error::other("it is no regular file, and is never replaced"));
         }
@@ -114,11 +133,8 @@ impl Finished {
             }
             renamed => renamed?,
         }
-        // They describe the file that is gone.
-        for side_file in
-            [&path, &target].iter().flat_map(|path| SIDE_FILES.map(|suffix| beside(path, suffix)))
-        {
-            if overwrite && side_file.is_file() {
+        for side_file in outdated(&path) {
+            if overwrite && side_file.exists() {
                 fs::remove_file(&side_file).map_err(|cause| {
                     io::Error::other(format!(
                         "{} is out of date, but stays: {cause}",

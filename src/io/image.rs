@@ -6,9 +6,7 @@ use std::ops::Range;
 use ndarray::{Array3, Array4, ArrayD, Axis as Dim, Zip};
 
 use super::Cause;
-use super::description::{
-    Axis, Color, Description, Polynomial, Shown, Values, calibrate, map_values,
-};
+use super::description::{Axis, Description, Shown, Values};
 use super::geo::Georeference;
 use super::space::Geometry;
 use crate::error::{Error, Result, check_shape};
@@ -44,76 +42,41 @@ pub struct Image {
     notes: Vec<String>,
 }
 
-/// No label is taken for a whole number that is further from it.
-const MAX_ROUNDING: f64 = 0.25;
-
 impl Image {
-    pub(super) fn new(description: Description, as_bands: bool) -> Result<Self, Cause> {
+    pub(super) fn new(
+        description: Description,
+        as_bands: bool,
+        given_nodata: Option<f64>,
+    ) -> Result<Self, Cause> {
+        let mut description = description.upright();
+        description.settle_display(as_bands);
+        description.settle_spacing();
+        let rounding = description.calibrate(given_nodata)?;
         let Description {
             samples,
             axes,
-            calibration,
             nodata,
             mask,
-            mut space,
-            mut display,
+            space,
+            display,
             series_count,
-            notes,
+            mut notes,
+            ..
         } = description;
-        let [slices, height, width, count] = samples.shape();
-        let mask = mask.map(|mask| {
-            check_shape("its mask", mask.shape(), &[height, width])?;
-            Result::<_>::Ok(
-                display
-                    .upright(mask.broadcast((slices, height, width)).expect("checked").to_owned()),
-            )
-        });
-        let (mut mask, mut samples) =
-            (mask.transpose()?, map_values!(samples, array => display.upright(array)));
-        let mut nodata = nodata.map(|value| samples.snap_to(value));
-        if display.is_transposed() {
-            space.spacing.swap(1, 2);
-        }
 
-        // Hints about a pixel's samples hold only as long as those are its channels.
-        let is_one_intensity =
-            count == 1 && matches!(display.color, Color::Grey { .. } | Color::Palette(_));
-        if as_bands || !(is_one_intensity || (axes.has(Axis::Sample) && !axes.has(Axis::Channel))) {
-            display.color =
-                if axes.has(Axis::Color) && !as_bands { Color::Rgb } else { Color::Plain };
-            display.alpha = None;
-        }
-
-        let mut rounding = 0.0;
-        if calibration.iter().any(|&curve| curve != Polynomial::IDENTITY)
-            && !matches!(display.color, Color::Palette(_))
-        {
-            if let Some(value) = nodata {
-                let channels = if matches!((&display.color, count), (Color::Rgb, 3)) {
-                    Channels::Rgb
-                } else {
-                    Channels::Bands(count)
-                };
-                mask =
-                    both(mask, Some(volume(&samples, channels)?.with_nodata(value).valid_pixels()));
-            }
-            if !samples.is_float() {
-                rounding = (0.5 * calibration[0].0[1].abs()).min(MAX_ROUNDING);
-            }
-            samples = calibrate(&samples, &calibration);
-            nodata = nodata.and(samples.is_float().then_some(f64::NAN));
-            if matches!(display.color, Color::Grey { .. }) {
-                display.color = Color::Plain;
-            }
-        }
-
-        let [_, height, width, _] = samples.shape();
+        let [_, height, width, count] = samples.shape();
         let Shown { values, channels, nodata: shown_nodata, white, opaque, stored } =
             display.show(samples, nodata)?;
+        let channels = if as_bands { Channels::Bands(count) } else { channels };
+        if !values.volume(channels)?.can_hold(nodata.unwrap_or(0.0)) {
+            notes.extend(given_nodata.map(|value| {
+                format!("the no-data value {value} has no effect, since its samples cannot hold it")
+            }));
+        }
         let length = |axis| axes.has(axis).then(|| axes.length(axis, axis));
-        let mut image = Self {
+        Ok(Self {
             values,
-            channels: if as_bands { Channels::Bands(count) } else { channels },
+            channels,
             mask: both(mask, opaque),
             nodata: shown_nodata,
             white,
@@ -128,18 +91,7 @@ impl Image {
             },
             series_count,
             notes,
-        };
-        // Headers often hold 0 for "unknown".
-        let Geometry { space, slices, .. } = &mut image.geometry;
-        let is_usable = |step: &f64| (1e-30..=1e30).contains(step);
-        if slices.is_none() && !is_usable(&space.spacing[0]) {
-            space.spacing[0] = 1.0;
-        }
-        if !space.spacing.iter().all(is_usable) {
-            (space.spacing, space.unit) = ([1.0; 3], None);
-        }
-        volume(&image.values, image.channels).map(drop)?;
-        Ok(image)
+        })
     }
 
     /// The pixels, with the file's calibration, transparency, no-data value and spacing. Of a time
@@ -228,18 +180,6 @@ impl Image {
         Ok(Self { mask: both(self.mask, Some(keep)), ..self })
     }
 
-    /// As [`Raster::with_nodata`], in place of the file's own value.
-    #[must_use]
-    pub fn with_nodata(mut self, value: f64) -> Self {
-        self.nodata = Some(self.values.snap_to(value));
-        if !self.stack().can_hold(value) {
-            self.notes.push(format!(
-                "the no-data value {value} has no effect, since its samples cannot hold it"
-            ));
-        }
-        self
-    }
-
     /// As [`Raster::with_spacing`], in place of the file's own spacing and unit.
     ///
     /// # Errors
@@ -314,7 +254,7 @@ impl Image {
     /// Along (t, z, y, x). Left-out pixels count as 0.
     fn fold_channels<T: Copy + Default>(&self, mut fold: impl FnMut(T, f64) -> T) -> Array4<T> {
         let stored = self.stored.as_ref().map(|(stored, nodata)| {
-            let mut raster = volume(stored, Channels::Grey)?;
+            let mut raster = stored.volume(Channels::Grey)?;
             raster.nodata = *nodata;
             self.mask.iter().try_fold(raster, Raster::with_mask)
         });
@@ -341,10 +281,6 @@ impl Image {
         }
         output
     }
-}
-
-fn volume(values: &Values, channels: Channels) -> Result<Raster<'_>> {
-    Raster::new(values.slices(0..values.shape()[0]), &values.shape(), channels)
 }
 
 fn both(a: Option<Array3<bool>>, b: Option<Array3<bool>>) -> Option<Array3<bool>> {

@@ -19,6 +19,7 @@ mod model;
 mod open;
 mod output;
 mod read;
+mod side_files;
 mod space;
 mod write;
 

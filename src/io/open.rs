@@ -8,7 +8,8 @@ use std::path::Path;
 use super::description::Description;
 use super::image::Image;
 use super::layout::Layout;
-use super::read::{self, Request, side_files};
+use super::read::{self, Request};
+use super::side_files;
 use crate::error::{Error, Result};
 
 /// Reads a PNG, JPEG, GIF, BMP, WebP, PNM, TIFF, NIfTI or .npy file with the default [`OpenOptions`].
@@ -33,6 +34,8 @@ pub fn open(path: impl AsRef<Path>) -> Result<Image> {
 pub struct OpenOptions {
     request: Request,
     as_bands: bool,
+    /// Its bits.
+    nodata: Option<u64>,
 }
 
 impl OpenOptions {
@@ -59,6 +62,12 @@ impl OpenOptions {
         Self { as_bands: true, ..self }
     }
 
+    /// As [`Raster::with_nodata`](crate::Raster::with_nodata), in place of the file's own value. Like that, it is
+    /// a palette's index, and comes before GDAL's scale and offset. It comes after any other calibration.
+    pub fn nodata(self, value: f64) -> Self {
+        Self { nodata: Some(value.to_bits()), ..self }
+    }
+
     /// Chooses among the [images that a file holds](Image::series_count), from 0.
     pub fn series(self, series: usize) -> Self {
         Self { request: Request { series, ..self.request }, ..self }
@@ -83,8 +92,8 @@ impl OpenOptions {
         description.notes.extend(side_files::unread(path, description.space.map.is_some()));
         if let Some((mask_path, file)) = side_files::mask(path) {
             let request = Request { max_pixels: self.request.max_pixels, ..Request::default() };
-            description.mask =
-                Some(side_files::valid_pixels(&describe(file, &mask_path, &request)?));
+            let keep = side_files::valid_pixels(&describe(file, &mask_path, &request)?);
+            description.add_mask(keep).map_err(|cause| Error::file(mask_path, cause))?;
         }
         self.derive(description, path)
     }
@@ -98,7 +107,8 @@ impl OpenOptions {
     }
 
     fn derive(&self, description: Description, name: &Path) -> Result<Image> {
-        Image::new(description, self.as_bands).map_err(|cause| Error::file(name, cause))
+        Image::new(description, self.as_bands, self.nodata.map(f64::from_bits))
+            .map_err(|cause| Error::file(name, cause))
     }
 }
 

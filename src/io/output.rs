@@ -8,7 +8,7 @@ use ndarray::{ArrayD, ArrayRef, ArrayView4, ArrayViewD, Axis, Dimension};
 
 use super::Cause;
 use super::batch::Batch;
-use super::draft::Draft;
+use super::draft::{self, Draft};
 use super::geo::Georeference;
 use super::image::Image;
 use super::space::Geometry;
@@ -55,7 +55,7 @@ impl Output {
     }
 
     /// Sets whether an existing file may be replaced. It keeps its permissions, and a symbolic link to it
-    /// stays one. GDAL's `.ovr`, `.msk` and `.aux.xml` files beside it are removed.
+    /// stays one. GDAL's overviews, mask and `.aux.xml` beside it are removed.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
     }
@@ -65,6 +65,12 @@ impl Output {
     /// the result has the shape of the image, of its [`stack`](Image::stack) or of one frame.
     pub fn like(self, image: &Image) -> Self {
         Self { like: Some(image.geometry.clone()), ..self.georeference(image.georeference()) }
+    }
+
+    /// The file that is written, in one spelling and through any symbolic links, and then the side files
+    /// that replacing it would remove.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        [vec![draft::target(&self.path)], draft::outdated(&self.path)].concat()
     }
 
     /// Holds the file back until the `batch` is committed.

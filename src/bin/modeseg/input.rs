@@ -35,12 +35,12 @@ pub fn prepare(args: &RasterArgs, threads: Option<NonZeroUsize>) -> Result<(), F
 pub fn open(input: &Path, mask: Option<&Path>, args: &RasterArgs) -> modeseg::Result<Image> {
     let options =
         set(set(limited(args), args.layout, OpenOptions::layout), args.series, OpenOptions::series);
+    let options = set(options, args.nodata, OpenOptions::nodata);
     let mut image = if args.bands { options.bands() } else { options }.open(input)?;
     if let Some(spacing) = &args.spacing {
         let axes = image.shape().len() - usize::from(image.is_time_series());
         image = image.with_spacing(&spacing[3 - axes..])?;
     }
-    let image = set(image, args.nodata, Image::with_nodata);
     tell_notes(input, &image, args.series.is_none().then_some(" (see --series)"));
     let Some(mask) = mask else { return Ok(image) };
     let keep = open_labels(mask, limited(args))?.mask_for(&image);

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use modeseg::io::Output;
+
 use crate::Failure;
 use crate::args::{FitArgs, SegmentArgs};
 
@@ -43,7 +45,7 @@ pub fn check_writable(path: &Path, force: bool) -> Result<(), Failure> {
     let problem = match path.symlink_metadata() {
         Ok(_) if path.is_dir() => "is a folder",
         Ok(_) if !force => "exists already; use --force to replace it",
-        Err(_) if !folder(path).is_dir() => "its folder does not exist",
+        Err(_) if !identity(path).parent().is_some_and(Path::is_dir) => "its folder does not exist",
         _ => return Ok(()),
     };
     Err(Failure::Work(format!("{}: {problem}", path.display())))
@@ -62,12 +64,8 @@ pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
         inputs.map(|input| (identity(input), None)).collect();
     for job in &jobs {
         for (_, path) in &job.outputs {
-            // Replacing a file removes its side files, whose names start with its own.
-            let side_files = [".ovr", ".msk", ".msk.ovr", ".aux.xml"]
-                .map(|suffix| [path.as_os_str(), suffix.as_ref()].join("".as_ref()));
-            if let Some(input) = side_files
+            if let Some(input) = Output::new(path).paths()[1..]
                 .iter()
-                .map(Path::new)
                 .find(|path| taken.get(&identity(path)) == Some(&None))
             {
                 return Err(Failure::Usage(format!(
@@ -166,12 +164,7 @@ pub fn path_for(pattern: &Path, input: &Path) -> PathBuf {
     pattern.iter().map(replace).collect()
 }
 
-fn folder(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 /// One spelling for each file, whether or not it exists yet.
 fn identity(path: &Path) -> PathBuf {
-    let in_folder = || Some(folder(path).canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+    path.canonicalize().unwrap_or_else(|_| Output::new(path).paths().swap_remove(0))
 }

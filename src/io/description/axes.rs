@@ -55,7 +55,9 @@ impl Axes {
             let mut pairs = self.0.iter().zip(name.chars());
             name.len() == self.0.len()
                 && (!stated
-                    || pairs.all(|(&(axis, _), letter)| (axis == Axis::Y) == (letter == 'y')))
+                    || pairs.all(|(&(axis, _), letter)| {
+                        [axis == Axis::Y, axis == Axis::X] == [letter == 'y', letter == 'x']
+                    }))
         };
         if !fits(layout.name()) {
             return Err(self.refusal(layout.name(), fits));

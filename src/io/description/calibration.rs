@@ -27,24 +27,56 @@ impl Polynomial {
     }
 }
 
-/// Applies one of the `curves` to all channels, or one to each. Whole numbers stay integers.
-pub(in crate::io) fn calibrate(stored: &Values, curves: &[Polynomial]) -> Values {
-    let is_uniform = curves.iter().all(|curve| *curve == curves[0]);
-    let curves = if is_uniform { &curves[..1] } else { curves };
-    if is_uniform && curves[0].keeps_integers() && !stored.is_float() {
-        let ends = with_values!(stored, array => extremes(array)).map(|end| curves[0].at(end));
-        if ends.iter().all(|&end| f64::from(end as i16) == end) {
-            return Values::I16(with_values!(stored, array => apply(array, curves)));
-        }
-        if ends.iter().all(|&end| f64::from(end as i32) == end) {
-            return Values::I32(with_values!(stored, array => apply(array, curves)));
-        }
+#[derive(Default)]
+pub(in crate::io) struct Calibration {
+    /// None, one for all channels, or one for each.
+    pub curves: Vec<Polynomial>,
+    /// GDAL's no-data value is a stored one, and so then is a user's.
+    pub has_stored_nodata: bool,
+}
+
+/// No label is taken for a whole number that is further from it.
+const MAX_ROUNDING: f64 = 0.25;
+
+impl Calibration {
+    pub fn of(curve: Option<Polynomial>) -> Self {
+        Self { curves: Vec::from_iter(curve), has_stored_nodata: false }
     }
-    match stored {
-        Values::U32(_) | Values::I32(_) | Values::F64(_) => {
-            Values::F64(with_values!(stored, array => apply(array, curves)))
+
+    pub fn is_identity(&self) -> bool {
+        self.curves.iter().all(|&curve| curve == Polynomial::IDENTITY)
+    }
+
+    /// Leaves one of several channels as it is stored.
+    pub fn spare(&mut self, channel: usize) {
+        self.curves.get_mut(channel).into_iter().for_each(|curve| *curve = Polynomial::IDENTITY);
+    }
+
+    /// How far from a whole number the nearest measurement can be that is `stored` as an integer.
+    pub fn rounding(&self, stored: &Values) -> f64 {
+        if stored.is_float() { 0.0 } else { (0.5 * self.curves[0].0[1].abs()).min(MAX_ROUNDING) }
+    }
+
+    /// Whole numbers stay integers.
+    pub fn apply(&self, stored: &Values) -> Values {
+        let curves = &self.curves[..];
+        let is_uniform = curves.iter().all(|curve| *curve == curves[0]);
+        let curves = if is_uniform { &curves[..1] } else { curves };
+        if is_uniform && curves[0].keeps_integers() && !stored.is_float() {
+            let ends = with_values!(stored, array => extremes(array)).map(|end| curves[0].at(end));
+            if ends.iter().all(|&end| f64::from(end as i16) == end) {
+                return Values::I16(with_values!(stored, array => apply(array, curves)));
+            }
+            if ends.iter().all(|&end| f64::from(end as i32) == end) {
+                return Values::I32(with_values!(stored, array => apply(array, curves)));
+            }
         }
-        _ => Values::F32(with_values!(stored, array => apply(array, curves))),
+        match stored {
+            Values::U32(_) | Values::I32(_) | Values::F64(_) => {
+                Values::F64(with_values!(stored, array => apply(array, curves)))
+            }
+            _ => Values::F32(with_values!(stored, array => apply(array, curves))),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use ndarray::Array4;
 use super::axes::Axes;
 use crate::exec::lanes::with_channels;
 use crate::io::Cause;
-use crate::raster::{Sample, Samples, Stored};
+use crate::raster::{Channels, Raster, Sample, Samples, Stored};
 
 /// How a file stores a sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -168,6 +168,10 @@ impl Values {
 
     pub fn slices(&self, slices: std::ops::Range<usize>) -> Samples<'_> {
         with_values!(self, array => Stored::wrap(array.slice_axis(ndarray::Axis(0), slices.into())))
+    }
+
+    pub fn volume(&self, channels: Channels) -> crate::Result<Raster<'_>> {
+        Raster::new(self.slices(0..self.shape()[0]), &self.shape(), channels)
     }
 
     /// Sets the floats that stand for `nodata` to it, and returns it as it is stored. Files give it as

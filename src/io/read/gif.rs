@@ -3,9 +3,12 @@
 use gif::{DecodeOptions, MemoryLimit};
 
 use super::request::Request;
-use super::source::{ENDS_EARLY, LZW_RATIO, Source, check_size};
+use super::source::{ENDS_EARLY, Source, check_size};
 use crate::io::Cause;
 use crate::io::description::{Color, Description, Number, Values};
+
+/// The first frame may be a speck in a picture of this size, and must cover a good part of a larger one.
+const FREE_PIXELS: usize = 1 << 24;
 
 pub(super) fn read(source: Source<'_>, request: &Request) -> Result<Description, Cause> {
     let mut options = DecodeOptions::new();
@@ -14,11 +17,10 @@ pub(super) fn read(source: Source<'_>, request: &Request) -> Result<Description,
     let mut decoder = options.read_info(source.input)?;
     let (height, width) = (usize::from(decoder.height()), usize::from(decoder.width()));
     let axes = request.admit_picture([height, width, 1], Number::U8)?;
-    // The first frame may cover only a part of the picture.
-    check_size((height * width) as u64, source.length, 16 * LZW_RATIO)?;
 
     let global = decoder.global_palette().map(<[u8]>::to_vec);
     let frame = decoder.read_next_frame()?.ok_or(ENDS_EARLY)?;
+    check_size((height * width).saturating_sub(FREE_PIXELS) as u64, frame.buffer.len() as u64, 16)?;
     let samples = Values::read(Number::U8, &axes, &mut |indices| {
         indices.fill(frame.transparent.unwrap_or(0));
         let rows = indices.chunks_exact_mut(width).skip(frame.top.into());

@@ -18,18 +18,16 @@ const END_MARKER: [u8; 2] = [0xff, 0xd9];
 
 pub(super) fn read(mut source: Source<'_>, request: &Request) -> Result<Description, Cause> {
     let mut bytes = source.bytes(0, source.length)?;
+    let is_progressive =
+        Jpeg::open(&bytes, true)?.decoder.info().is_some_and(|info| info.sof.is_progressive());
     // Some cameras leave the marker out. Only it tells that a progressive file has all its scans.
-    if !bytes.ends_with(&END_MARKER)
-        && !Jpeg::open(bytes.clone(), true)?
-            .decoder
-            .info()
-            .is_some_and(|info| info.sof.is_progressive())
-    {
+    if !is_progressive && !bytes.ends_with(&END_MARKER) {
         bytes.extend(END_MARKER);
     }
-    let mut jpeg = Jpeg::open(bytes, true)?;
+    let first_scan = if is_progressive { first_scan_length(&bytes) } else { bytes.len() };
+    let mut jpeg = Jpeg::open(&bytes, true)?;
     let [height, width, samples] = jpeg.shape;
-    check_size(height as u64 * width as u64, source.length, PIXELS_PER_BYTE)?;
+    check_size(height as u64 * width as u64, first_scan as u64, PIXELS_PER_BYTE)?;
     let axes = request.admit_picture(jpeg.shape, Number::U8)?;
     let orientation = orientation(jpeg.decoder.exif().map(Vec::as_slice));
     let values = Values::read(Number::U8, &axes, &mut |bytes| jpeg.decode(bytes))?;
@@ -39,15 +37,25 @@ pub(super) fn read(mut source: Source<'_>, request: &Request) -> Result<Descript
     })
 }
 
-pub(super) struct Jpeg {
-    decoder: JpegDecoder<ZCursor<Vec<u8>>>,
+/// About that. It has a code for every block, and the decoder does not notice when a progressive one lacks some.
+fn first_scan_length(bytes: &[u8]) -> usize {
+    let mut at = 2;
+    while let Some(&[0xff, ..=0xd9 | 0xdb..=0xfe, high, low]) = bytes.get(at..at + 4) {
+        at += 2 + usize::from(u16::from_be_bytes([high, low]));
+    }
+    let Some([0xff, 0xda, scans @ ..]) = bytes.get(at..) else { return bytes.len() };
+    scans.windows(2).take_while(|pair| pair != &[0xff, 0xda]).count()
+}
+
+pub(super) struct Jpeg<'a> {
+    decoder: JpegDecoder<ZCursor<&'a [u8]>>,
     /// Along (y, x, sample).
     pub shape: [usize; 3],
 }
 
-impl Jpeg {
+impl<'a> Jpeg<'a> {
     /// Reads the header. Colours are turned `to_rgb`, or else left as they are stored.
-    pub fn open(bytes: Vec<u8>, to_rgb: bool) -> Result<Self, Cause> {
+    pub fn open(bytes: &'a [u8], to_rgb: bool) -> Result<Self, Cause> {
         let options = DecoderOptions::default()
             .set_strict_mode(false)
             .set_max_width(usize::MAX)

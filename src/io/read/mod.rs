@@ -7,7 +7,6 @@ mod npy;
 mod picture;
 mod png;
 mod request;
-pub(super) mod side_files;
 mod source;
 mod tiff;
 
@@ -17,7 +16,8 @@ use std::path::Path;
 use image::ImageFormat;
 
 pub(super) use self::request::Request;
-use self::source::{Input, Source, is_tiff};
+pub(super) use self::source::is_tiff;
+use self::source::{Input, Source};
 use super::Cause;
 use super::description::Description;
 

@@ -8,7 +8,9 @@ use nifti::{Endianness, NiftiHeader, NiftiType};
 use super::request::Request;
 use super::source::{DEFLATE_RATIO, Source, check_size, fill};
 use crate::io::Cause;
-use crate::io::description::{Axes, Axis, Description, Number, Polynomial, Values, swap_bytes};
+use crate::io::description::{
+    Axes, Axis, Calibration, Description, Number, Polynomial, Values, swap_bytes,
+};
 use crate::io::space::{Scanner, Space};
 
 const HEADER: u64 = 348;
@@ -26,7 +28,7 @@ pub(super) fn read(
         Box::new(source.input)
     };
     let header = NiftiHeader::from_reader(&mut file)
-        .map_err(|cause| format!("not a NIfTI-1 file: {cause}"))?;
+        .map_err(|cause| format!("not a NIfTI-1 file, and NIfTI-2 is not supported: {cause}"))?;
     if header.magic.starts_with(b"ni1") {
         return Err("NIfTI as a pair of .hdr and .img files is not supported".into());
     }
@@ -69,7 +71,7 @@ pub(super) fn read(
     // Writers mark "not scaled" with NaN as well as with 0.
     let [offset, slope] = [header.scl_inter, header.scl_slope]
         .map(|factor| if factor.is_finite() { factor.into() } else { 0.0 });
-    let calibration = Vec::from_iter((slope != 0.0).then_some(Polynomial::line(offset, slope)));
+    let calibration = Calibration::of((slope != 0.0).then_some(Polynomial::line(offset, slope)));
     Ok(Description { calibration, space: space(&header), ..Description::new(samples, axes) })
 }
 

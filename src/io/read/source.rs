@@ -51,6 +51,6 @@ pub(super) fn fill(reader: &mut dyn Read, output: &mut [u8]) -> Result<(), Cause
     })
 }
 
-pub(super) fn is_tiff(start: &[u8]) -> bool {
+pub(in crate::io) fn is_tiff(start: &[u8]) -> bool {
     matches!(start, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
 }

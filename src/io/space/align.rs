@@ -66,14 +66,22 @@ impl Geometry {
 
     fn affines(&self, target: &Self) -> Result<Option<[Affine; 2]>> {
         if let (Some(ours), Some(theirs)) = (&self.space.scanner, &target.space.scanner) {
-            return Ok(ours.affine().zip(theirs.affine()).map(Into::into));
+            return Ok(ours.affine(theirs).zip(theirs.affine(ours)).map(Into::into));
         }
         let (Some(ours), Some(theirs)) = (&self.space.map, &target.space.map) else {
             return Ok(None);
         };
-        // One system has many definitions, so only codes can be told apart.
-        if let [Some(ours), Some(theirs)] =
-            [ours, theirs].map(|map| map.system().filter(|name| name.starts_with("EPSG:")))
+        if ours.transform().and(theirs.transform()).is_none() && ours != theirs {
+            return Err(Error::parameter(
+                "its place",
+                "given by other control points or RPC tags",
+                "the image's",
+            ));
+        }
+        let name = |map: &Georeference| {
+            map.system().or(map.names_a_system().then(|| "one with no name".into()))
+        };
+        if let [Some(ours), Some(theirs)] = [ours, theirs].map(name)
             && ours != theirs
         {
             return Err(Error::parameter(

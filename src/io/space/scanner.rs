@@ -18,13 +18,14 @@ pub(super) type Affine = [[f64; 4]; 3];
 
 impl Scanner {
     /// In millimetres. As in nibabel, the sform wins over the qform, and without either there is none.
-    pub(super) fn affine(&self) -> Option<Affine> {
+    /// If it states no unit, that is the `other`'s.
+    pub(super) fn affine(&self, other: &Self) -> Option<Affine> {
         let rows = match (self.sform_code, self.qform_code) {
             (1.., _) => self.srow.map(|row| row.map(f64::from)),
             (_, 1..) => self.qform(),
             _ => return None,
         };
-        let millimetres = match self.xyzt_units & 7 {
+        let millimetres = match if self.xyzt_units & 7 == 0 { other } else { self }.xyzt_units & 7 {
             1 => 1e3,
             3 => 1e-3,
             _ => 1.0,

@@ -87,8 +87,13 @@ where
     let mut encoder = encoder.with_compression(Compression::Deflate(DeflateLevel::Fast));
     let space = &contents.geometry.space;
     // ImageJ cannot open bands that share a pixel.
-    let mut description =
-        imagej(contents.geometry).filter(|_| channels == C::BITS_PER_SAMPLE.len());
+    let mut description = imagej(contents.geometry).map(|text| {
+        if channels == C::BITS_PER_SAMPLE.len() {
+            text
+        } else {
+            shaped(contents.geometry, channels)
+        }
+    });
     for page in pages.outer_iter() {
         let mut image = encoder.new_image::<C>(width.try_into()?, height.try_into()?)?;
         if channels > C::BITS_PER_SAMPLE.len() {
@@ -136,6 +141,20 @@ fn imagej(geometry: &Geometry) -> Option<String> {
             .map(|unit| format!("unit={}\n", String::from_iter(unit.encode_utf16().map(escape)))),
     ];
     Some(lines.into_iter().flatten().collect())
+}
+
+/// The same as tifffile states them.
+fn shaped(geometry: &Geometry, bands: usize) -> String {
+    let axes =
+        [geometry.frames.map_or("", |_| "T"), geometry.slices.map_or("", |_| "Z"), "YXS"].concat();
+    let shape = [geometry.shape(), vec![bands]].concat();
+    let unit = geometry.space.unit.as_ref().filter(|unit| unit.is_ascii());
+    // tifffile looks for the shape at the very start.
+    format!(
+        r#"{{"shape": {shape:?}, "axes": "{axes}", "spacing": {}, "unit": {}}}"#,
+        geometry.space.spacing[0],
+        serde_json::json!(unit)
+    )
 }
 
 /// One over `step`, with a power of ten above the line, so that a short decimal stays exact. Some readers

@@ -39,12 +39,16 @@ impl Codec {
             34925 => return Ok(Self::Lzma),
             34926 | 50000 => return Ok(Self::Zstd),
             34927 | 50001 => return Ok(Self::WebP),
-            2 | 3 => "CCITT Group 3".into(),
-            6 => "old-style JPEG".into(),
-            33003..=33005 | 34712 => "JPEG 2000".into(),
-            34887 => "LERC".into(),
-            50002 | 52546 => "JPEG XL".into(),
-            code => format!("number {code}"),
+            2 | 3 => "CCITT Group 3",
+            6 => "old-style JPEG",
+            33003..=33005 | 34712 => "JPEG 2000",
+            34887 => "LERC",
+            50002 | 52546 => "JPEG XL",
+            code => {
+                return Err(
+                    format!("TIFF with the compression of code {code} is not supported").into()
+                );
+            }
         };
         Err(format!("TIFF with {name} compression is not supported").into())
     }
@@ -154,7 +158,7 @@ fn jpeg(
     };
     // As in tifffile, a JFIF header wins over a page that says RGB.
     let mut jpeg =
-        Jpeg::open(bytes, samples == 3 && (is_ycbcr || input.get(6..10) == Some(b"JFIF")))?;
+        Jpeg::open(&bytes, samples == 3 && (is_ycbcr || input.get(6..10) == Some(b"JFIF")))?;
     let [height, own_width, own_samples] = jpeg.shape;
     let length = height * width * samples;
     if [own_width, own_samples] != [width, samples] || length < output.len() {

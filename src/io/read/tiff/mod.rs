@@ -13,7 +13,7 @@ mod survey;
 
 use std::path::Path;
 
-use ndarray::Array2;
+use ndarray::Array3;
 use tiff::tags::Tag;
 
 use self::directory::{Directory, File};
@@ -23,7 +23,9 @@ use self::survey::Survey;
 use super::request::Request;
 use super::source::Source;
 use crate::io::Cause;
-use crate::io::description::{Alpha, Axis, Color, Description, Display, Number, Values};
+use crate::io::description::{
+    Alpha, Axis, Calibration, Color, Description, Display, Number, Values,
+};
 use crate::io::geo::Georeference;
 use crate::io::space::Space;
 
@@ -74,20 +76,28 @@ pub(super) fn read(
     })?;
     let bands =
         if axes.length(Axis::Channel, Axis::Sample) == format.samples { format.samples } else { 1 };
-    Ok(Description {
-        calibration: calibration
-            .map_or_else(|| gdal::calibration(file, first, bands), |curve| Ok(vec![curve]))?,
-        mask: mask
-            .map(|page| read_mask(file, &directories[page], survey.formats[page], format))
-            .transpose()?,
-        space: Space { map, ..space },
+    let calibration = match calibration {
+        Some(curve) => Calibration::of(Some(curve)),
+        None => {
+            Calibration { curves: gdal::calibration(file, first, bands)?, has_stored_nodata: true }
+        }
+    };
+    let space = Space { map, ..space };
+    let mut description = Description {
         samples,
         axes,
+        calibration,
         nodata,
+        mask: None,
+        space,
         display,
         series_count,
         notes,
-    })
+    };
+    if let Some(page) = mask {
+        description.add_mask(read_mask(file, &directories[page], survey.formats[page], format)?)?;
+    }
+    Ok(description)
 }
 
 fn read_mask(
@@ -95,13 +105,14 @@ fn read_mask(
     directory: &Directory,
     format: Format,
     image: Format,
-) -> Result<Array2<bool>, Cause> {
+) -> Result<Array3<bool>, Cause> {
     if (format.height, format.width, format.number()?) != (image.height, image.width, Number::U8) {
         return Err("TIFF with a mask of another size, or of over 8 bits, is not supported".into());
     }
     let mut samples = vec![0; format.len()];
     Page::read(file, directory, format)?.decode(file, &[0], &mut samples)?;
-    Ok(Array2::from_shape_vec((format.height, format.width), samples)?.mapv(|sample| sample != 0))
+    Ok(Array3::from_shape_vec((1, format.height, format.width), samples)?
+        .mapv(|sample| sample != 0))
 }
 
 fn display(
@@ -125,6 +136,7 @@ fn display(
         WHITE_IS_ZERO | BLACK_IS_ZERO => Color::Plain,
         RGB | YCBCR => Color::Rgb,
         CMYK => Color::Cmyk,
+        8..=10 => return Err("TIFF in CIELab is not supported".into()),
         kind => {
             return Err(
                 format!("TIFF with photometric interpretation {kind} is not supported").into()

@@ -82,10 +82,9 @@ impl<'a> Ome<'a> {
             )
             .into());
         }
-        if self.document.descendants().any(|node| node.tag_name().name() == "ModuloAlongZ") {
-            return Err(
-                "an OME-TIFF with a further axis inside z (ModuloAlongZ) is not supported".into()
-            );
+        let mut names = self.document.descendants().map(|node| node.tag_name().name());
+        if let Some(name) = names.find(|name| matches!(*name, "ModuloAlongZ" | "ModuloAlongT")) {
+            return Err(format!("an OME-TIFF with a further axis ({name}) is not supported").into());
         }
         let size = |name| {
             attribute::<usize>(pixels, name)?
@@ -150,25 +149,15 @@ impl<'a> Ome<'a> {
             stack.map(|(.., axis, length)| (axis, length)).into_iter().chain(format.axes()),
         );
         let pages = pages.into_iter().collect::<Option<_>>().ok_or(LACKS_PLANES)?;
-        let mut series =
-            Series { space: space(pixels)?, ..Series::new(Maker::Microscopy, axes, pages) };
-        if series.axes.has(Axis::Z)
-            && series.space.unit.is_some()
-            && !pixels.has_attribute("PhysicalSizeZ")
-        {
-            series
-                .notes
-                .push("it states no distance between its slices, which is taken for 1 um".into());
-        }
-        Ok(series)
+        Ok(Series { space: space(pixels)?, ..Series::new(Maker::Microscopy, axes, pages) })
     }
 }
 
 const LACKS_PLANES: &str = "its OME-XML states planes that the file lacks";
 
-/// In micrometres, which are OME's default.
+/// In micrometres, which are OME's default, and 0 where it is not stated.
 fn space(pixels: Node<'_, '_>) -> Result<Space, Cause> {
-    let mut space = Space::default();
+    let mut space = Space { spacing: [0.0; 3], ..Space::default() };
     for (step, axis) in space.spacing.iter_mut().zip(['Z', 'Y', 'X']) {
         let Some(size) = attribute::<f64>(pixels, &format!("PhysicalSize{axis}"))? else {
             continue;

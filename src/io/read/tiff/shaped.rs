@@ -1,11 +1,13 @@
 //! tifffile's description: the array's shape, and maybe its axes, in JSON.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::page::Format;
 use super::series::{Maker, Series};
 use crate::io::Cause;
 use crate::io::description::{Axes, Axis};
+use crate::io::space::Space;
 
 /// The last axis of an array is more likely its bands than its columns if it is no longer than this, and
 /// the shortest by this factor.
@@ -18,6 +20,11 @@ pub(super) struct Shaped {
     axes: Option<String>,
     #[serde(default)]
     truncated: bool,
+    /// As users write them for ImageJ.
+    #[serde(default)]
+    spacing: Value,
+    #[serde(default)]
+    unit: Value,
 }
 
 impl Shaped {
@@ -102,8 +109,23 @@ impl Shaped {
         Ok(Series::new(Maker::Tifffile { names_axes: true }, Axes::squeezed(axes), pages))
     }
 
+    /// Without a spacing or a unit, the `resolution` is one for print.
+    pub fn space(&self, [down, across]: [f64; 2]) -> Space {
+        let (depth, unit) = (self.spacing.as_f64(), self.unit.as_str().map(str::to_owned));
+        match (depth, &unit) {
+            (None, None) => Space::default(),
+            _ => Space {
+                spacing: [depth.unwrap_or(1.0), 1.0 / down, 1.0 / across],
+                unit,
+                ..Space::default()
+            },
+        }
+    }
+
     /// Whether it is one page, and says no more than that does.
     pub fn is_plain(&self, format: Format) -> bool {
-        self.axes.is_none() && !self.truncated && self.pages(format) == 1
+        self.axes.as_deref().is_none_or(|axes| axes.starts_with("YX"))
+            && !self.truncated
+            && self.pages(format) == 1
     }
 }

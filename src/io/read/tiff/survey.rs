@@ -91,18 +91,20 @@ impl<'a> Survey<'a> {
         }
         if let Some(text) = of_imagej {
             request.check_series(1)?;
-            let mut resolution = [1.0; 2];
-            for (own, tag) in resolution.iter_mut().zip([Tag::YResolution, Tag::XResolution]) {
-                *own = file.numbers(first, tag)?.first().copied().unwrap_or(1.0);
-            }
-            return Ok((imagej::series(text, pages, format, resolution)?, 1));
+            return Ok((imagej::series(text, pages, format, resolution(file, first)?)?, 1));
         }
         if let Some(mut arrays) = self.arrays(file, &pages)? {
             let count = arrays.len();
             request.check_series(count)?;
             let (shaped, pages) = arrays.swap_remove(request.series);
-            let format = self.formats[pages[0]];
-            return Ok((shaped.series(pages, format, request.single_channel)?, count));
+            let (format, space) = (
+                self.formats[pages[0]],
+                shaped.space(resolution(file, &self.directories[pages[0]])?),
+            );
+            return Ok((
+                Series { space, ..shaped.series(pages, format, request.single_channel)? },
+                count,
+            ));
         }
 
         let mut stacks = if find(|text| text.starts_with("Aperio")).is_some() {
@@ -163,4 +165,11 @@ impl<'a> Survey<'a> {
         let is_image = |&page: &usize| page == 0 || !self.directories[page].has(Tag::TileWidth);
         (0..self.kinds.len()).filter(is_image).map(|page| vec![page]).collect()
     }
+}
+
+/// In pixels per unit along (y, x).
+fn resolution(file: &mut File<'_>, directory: &Directory) -> Result<[f64; 2], Cause> {
+    let mut first =
+        |tag| file.numbers(directory, tag).map(|numbers| numbers.first().copied().unwrap_or(1.0));
+    Ok([first(Tag::YResolution)?, first(Tag::XResolution)?])
 }

@@ -4,17 +4,45 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array3, Axis};
 
-use super::source::is_tiff;
-use crate::io::description::{Description, with_values};
+use super::description::{Description, with_values};
+use super::read::is_tiff;
 
 /// `path` with `suffix` after its extension.
-pub(in crate::io) fn beside(path: &Path, suffix: &str) -> PathBuf {
+fn beside(path: &Path, suffix: &str) -> PathBuf {
     [path.as_os_str(), suffix.as_ref()].join("".as_ref()).into()
 }
 
-pub(in crate::io) fn mask(path: &Path) -> Option<(PathBuf, File)> {
+/// Those that exist and that GDAL prefers to the raster's own pixels: overviews and masks.
+pub(super) fn overriding(path: &Path) -> Vec<PathBuf> {
+    // Other programs have .aux files too, and one may be that of a raster with another extension.
+    let is_its_pyramid = |side_file: &PathBuf| {
+        let (mut start, name) =
+            (Vec::new(), path.file_name().unwrap_or_default().as_encoded_bytes());
+        File::open(side_file).and_then(|file| file.take(1 << 20).read_to_end(&mut start)).is_ok()
+            && start.starts_with(b"EHFA_HEADER_TAG")
+            && start.windows(name.len().max(1)).any(|part| part == name)
+    };
+    let pyramids =
+        [path.with_extension("aux"), beside(path, ".aux")].into_iter().filter(is_its_pyramid);
+    [".ovr", ".msk", ".msk.ovr"]
+        .map(|suffix| beside(path, suffix))
+        .into_iter()
+        .filter(|path| path.is_file())
+        .chain(pyramids)
+        .collect()
+}
+
+/// Those that are out of date once the raster is replaced.
+pub(super) fn dependent(path: &Path) -> Vec<PathBuf> {
+    overriding(path)
+        .into_iter()
+        .chain(Some(beside(path, ".aux.xml")).filter(|path| path.is_file()))
+        .collect()
+}
+
+pub(super) fn mask(path: &Path) -> Option<(PathBuf, File)> {
     let (path, mut start) = (beside(path, ".msk"), [0; 4]);
     let mut file = File::open(&path).ok()?;
     file.read_exact(&mut start).ok()?;
@@ -22,15 +50,15 @@ pub(in crate::io) fn mask(path: &Path) -> Option<(PathBuf, File)> {
 }
 
 /// A pixel that is missing from any band of a [`mask`] is left out.
-pub(in crate::io) fn valid_pixels(mask: &Description) -> Array2<bool> {
+pub(super) fn valid_pixels(mask: &Description) -> Array3<bool> {
     with_values!(&mask.samples, array => {
-        array.index_axis(Axis(0), 0).fold_axis(Axis(2), true, |&all, &own| all & (own > Default::default()))
+        array.slice_axis(Axis(0), (..1).into()).fold_axis(Axis(3), true, |&all, &own| all & (own > Default::default()))
     })
 }
 
-/// A note on each that says where the image lies or what its values mean. A world file or a .prj counts
-/// only unless the image `has_a_place` of its own.
-pub(in crate::io) fn unread(path: &Path, has_a_place: bool) -> Vec<String> {
+/// A note on each that says where the image lies or what its values mean. A world file or a .prj does not
+/// count if the image `has_a_place` of its own.
+pub(super) fn unread(path: &Path, has_a_place: bool) -> Vec<String> {
     let note = |path: &Path, content: String| {
         format!("{} is not read, so the results lack its {content}", path.display())
     };
