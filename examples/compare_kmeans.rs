@@ -94,6 +94,11 @@ fn table(raster: &Raster<'_>, truths: &[ArrayD<u32>]) -> Result<()> {
             Ok(k_means::classify(raster, k, 3.0, 0)?.connected().absorb_small(raster, 20)?)
         })?;
     }
+    for k in [2, 4, 8] {
+        row(&format!("`classify`, k = {k}"), &|| {
+            Ok(modeseg::classify(raster, k)?.connected().absorb_small(raster, 20)?)
+        })?;
+    }
     row("`Mma`", &|| Ok(Mma::new().min_size(20).segment(raster)?))?;
     row("`Sup`", &|| Ok(Sup::new().segment(raster)?))?;
     row("`SupTree`", &|| Ok(SupTree::new().segment(raster)?))

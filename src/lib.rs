@@ -76,15 +76,15 @@ pub use crate::error::{Error, Result};
 pub use crate::mma::Mma;
 pub use crate::raster::{Channels, Raster, Sample, ValueRange};
 pub use crate::regions::{
-    Classes, Hierarchy, Measurements, Outlines, Polygon, Region, RegionGraph, Segmentation,
-    Segmenter, Summary,
+    Classes, Hierarchy, Measurements, Outlines, Palette, Polygon, Region, RegionGraph,
+    Segmentation, Segmenter, Summary,
 };
 pub use crate::subject::Subject;
 pub use crate::sup::Sup;
 #[cfg(feature = "serde")]
 #[doc(hidden)]
 pub use crate::tree::ChooserFit;
-pub use crate::tree::{Example, Model, SupTree, segment};
+pub use crate::tree::{Example, Model, SupTree, classify, classify_with, segment};
 
 #[cfg(all(doctest, feature = "io"))]
 #[doc = include_str!("../README.md")]

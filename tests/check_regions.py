@@ -18,7 +18,7 @@ import shapely
 from PIL import Image
 from rasterio import features, warp
 from rasterio.crs import CRS
-from skimage import measure, metrics
+from skimage import filters, measure, metrics
 
 # Systems without an EPSG code, each with a longitude and latitude that it covers.
 SYSTEMS = {
@@ -109,6 +109,61 @@ def check_photograph(path, *options):
         assert shapely.Polygon(rings[0], rings[1:]) == polygon
 
 
+def check_features(labels, values, spacing):
+    """`modeseg measure`, on labels with gaps in their numbers."""
+    np.save(SCRATCH / "theirs.npy", 7 * labels)
+    np.save(SCRATCH / "values.npy", values)
+    options = ["--layout", "zyx"[-labels.ndim :], "--spacing", *map(str, (1, *spacing)[-3:])]
+    command = [PROGRAM, "measure", "theirs.npy", "values.npy", "--stats", "s.csv", "--force"]
+    subprocess.run([*command, *options], cwd=SCRATCH, check=True, stdout=subprocess.DEVNULL)
+    with open(SCRATCH / "s.csv") as table:
+        rows = list(csv.DictReader(table))
+    for region, row in zip(
+        measure.regionprops(7 * labels, values, spacing=spacing), rows, strict=True
+    ):
+        expected = {
+            "label": region.label,
+            "major_axis": region.axis_major_length,
+            "median_0": np.median(values[7 * labels == region.label]),
+        }
+        # scikit-image has no hull of a flat region in a volume, and may take a negative's root.
+        if np.linalg.matrix_rank(region.coords - region.coords[0]) == labels.ndim:
+            expected |= {"solidity": region.solidity, "minor_axis": region.axis_minor_length}
+        if labels.ndim == 2 and region.eccentricity > 1e-3:
+            turn = float(row["orientation"]) - region.orientation
+            assert abs(np.sin(turn)) < 1e-6, row
+            expected["eccentricity"] = region.eccentricity
+        found = [float(row[name]) for name in expected]
+        assert np.allclose(found, list(expected.values())), (row, expected)
+
+
+def check_shapes():
+    random = np.random.default_rng(1)
+    for shape, spacing in [((150, 170), (1, 1)), ((90, 80), (2, 0.5)), ((24, 40, 44), (3, 1, 1))]:
+        field = filters.gaussian(random.standard_normal(shape), 1.5)
+        blobs = measure.label(field > field.std(), connectivity=1)
+        # Each of the second's labels is in many pieces.
+        for labels in [blobs, blobs % 9]:
+            check_features(labels, random.integers(0, 5000, shape, "u2"), spacing)
+    check_features(blobs[0], random.standard_normal(shape[1:], "f4"), (1, 1))
+
+
+def check_simplified(path, *options):
+    def polygons(*tolerance):
+        segment(path, "--outlines", "o.geojson", *tolerance, *options)
+        return shapely.get_parts(shapely.from_geojson((SCRATCH / "o.geojson").read_text()))
+
+    exact = polygons()
+    for tolerance in [1, 5]:
+        simple = polygons("--simplify", str(tolerance))
+        assert shapely.is_valid(simple).all() and shapely.coverage_is_valid(simple)
+        assert shapely.area(simple).sum() == shapely.area(exact).sum()
+        assert shapely.distance(
+            shapely.points(shapely.get_coordinates(exact[0])), simple[0].boundary
+        ).max() <= tolerance + 1e-9
+        yield shapely.get_num_coordinates(simple).sum() / shapely.get_num_coordinates(exact).sum()
+
+
 def check_scene(path):
     labels, rows = segment(path, "--outlines", "o.geojson")
     with rasterio.open(path) as scene, rasterio.open(SCRATCH / "l.tif") as written:
@@ -130,7 +185,7 @@ def check_rare_system():
     """Its polygons would be taken for degrees, so they are refused."""
     [path] = written_scenes({"+proj=vandg +R=6371000": (12, 50)})
     command = [PROGRAM, "segment", path, "--outlines", SCRATCH / "rare.geojson"]
-    assert "no EPSG code" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert "neither an EPSG code" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
 def written_scenes(systems):
@@ -189,6 +244,10 @@ if __name__ == "__main__":
         for scenes in (sorted(FILES.glob("satellite/*.tif")), written_scenes(SYSTEMS)):
             for scene in scenes:
                 check_scene(scene)
+        check_shapes()
+        assert max(check_simplified(FILES / "photo/coffee.png")) <= 0.25
+        assert max(check_simplified(FILES / "photo/coffee.png", "--regions", "3000")) < 0.6
+        assert max(check_simplified(FILES / "photo/chelsea.png", "--method", "mma")) < 1
         check_rare_system()
         check_scores()
         check_examples()

@@ -378,7 +378,7 @@ fn a_model_is_fitted_stored_and_used() {
     folder.fail(
         "fit scene.npy --truth a.truth.npy --model m.json",
         1,
-        "a.truth.npy: the shape of the truth",
+        "a.truth.npy: its shape is [60, 90]",
     );
     folder.fail("fit a.npy --truth blank.npy --model m.json", 1, "to learn from");
     folder.fail("fit a.npy scene.npy --truth blank.npy --model m.json", 2, "the truth of both");

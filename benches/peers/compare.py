@@ -1,12 +1,14 @@
 """Prints a Markdown table of modeseg's times beside its peers', on one thread each."""
 
 import sys
+from functools import partial
 
 import cv2
 import numpy as np
 import recipes
+import steering
 from everywhere import files, inputs, operations
-from labelled import examples
+from labelled import examples, read
 from pictures import DATA, patterns, photographs
 from products import large, regions
 from skimage import segmentation
@@ -24,11 +26,11 @@ def histograms_and_table(image: Array) -> Array:
     return cv2.LUT(image, np.zeros((1, 256, 3), np.uint8))
 
 
-def k_means(image: Array) -> object:
+def k_means(image: Array, count: int = 3) -> object:
     points = image.reshape(-1, 3)
     labels = np.zeros((len(points), 1), np.int32)
     stop = (cv2.TERM_CRITERIA_MAX_ITER, 10, 0.0)
-    return cv2.kmeans(points, 3, labels, stop, 1, cv2.KMEANS_PP_CENTERS)
+    return cv2.kmeans(points, count, labels, stop, 1, cv2.KMEANS_PP_CENTERS)
 
 
 def mma(rust: Rust) -> None:
@@ -86,6 +88,21 @@ def subjects(rust: Rust) -> None:
     images = [example.image for example in examples("aerial")[::2]]
     sized = rust.timer("size", number=30)
     row("`SupTree`, size 30", "`aerial`", "scikit-image `slic`", sized, slic, images)
+
+
+def steer(rust: Rust) -> None:
+    for size, images in photographs().items():
+        for count in [3, 8]:
+            ours = rust.timer("classes", number=count)
+            theirs = python_timer(partial(k_means, count=count), floats)
+            row(f"`classify`, K = {count}", size, "OpenCV `kmeans`", ours, theirs, images)
+    marked = [
+        np.dstack([each.image[..., :3], read(each.path.parents[1] / f"few/{each.path.stem}.png")])
+        for each in examples("scribbles")[::5]
+    ]
+    peer = python_timer(lambda data: steering.grab_cut(data[..., :3].copy(), data[..., 3]))
+    for name, work in [("Picture to cut-out", "seeds"), ("One more stroke", "stroke")]:
+        row(name, "`scribbles`", "OpenCV `grabCut`", rust.timer(work), peer, marked)
 
 
 def per_two_megapixels(timer: Timer, image: Array) -> Timer:
@@ -160,6 +177,7 @@ SUITES = {
         sup,
         tree,
         subjects,
+        steer,
         scaling,
         points,
         files,
@@ -169,7 +187,7 @@ SUITES = {
         inputs,
     ]
 }
-WITH_AVX2 = {"tree", "subjects", "scaling"}
+WITH_AVX2 = {"tree", "subjects", "steer", "scaling"}
 
 
 def main() -> None:

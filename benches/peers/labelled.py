@@ -57,7 +57,8 @@ class Modeseg:
     def segment(self, paths: Sequence[Path], *options: str | Path) -> list[Array]:
         with tempfile.TemporaryDirectory() as folder:
             labels = Path(folder, "{}.npy")
-            lines = self.run("segment", *paths, "--labels", labels, "--json", *options)
+            output = "--classes" if {"--seeds", "--class-count"} & set(options) else "--labels"
+            lines = self.run("segment", *paths, output, labels, "--json", *options)
             self.reports = [json.loads(line) for line in lines.splitlines()]
             return [np.load(Path(folder, f"{path.stem}.npy")) for path in paths]
 

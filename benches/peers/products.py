@@ -9,8 +9,9 @@ from timing import Array, Rust, cold, python_timer, row
 
 # Its perimeter is another quantity, and it finds no neighbours, so it is spared both.
 COLUMNS = ["label", "area", "bbox", "centroid"] + [
-    f"intensity_{name}" for name in ["mean", "std", "min", "max"]
+    f"intensity_{name}" for name in ["mean", "std", "min", "max", "median"]
 ]
+COLUMNS += ["axis_major_length", "axis_minor_length", "eccentricity", "orientation", "solidity"]
 
 
 def labelled(height: int, width: int, count: int) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 import recipes
 import scores
 import sizes
+import steering
 from labelled import Example, Modeseg, examples, spacing
 from timing import Array
 
@@ -82,7 +83,8 @@ SCORED = {
     "membranes": membranes,
     "spectral": spectral,
 }
-SETS = [*SCORED, "aerial", "default"]
+STEERED = {job.__name__: job for job in [steering.seeds, steering.classes, steering.superpixels]}
+SETS = [*SCORED, "aerial", "default", *STEERED]
 
 
 def main() -> None:
@@ -99,6 +101,9 @@ def main() -> None:
     if "default" in names:
         default.sets(modeseg)
         default.stability(modeseg)
+    for name in names:
+        if name in STEERED:
+            STEERED[name](modeseg)
 
 
 if __name__ == "__main__":

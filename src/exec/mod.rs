@@ -37,6 +37,11 @@ impl Machine {
     }
 }
 
+/// The result of work under the default control, whose only possible error is cancellation.
+pub(crate) fn uncancelled<R>(result: Result<R>) -> R {
+    result.expect("the default control is never cancelled")
+}
+
 /// What a stage needs to run: the machine, the right to use threads, and its share of the progress.
 #[derive(Clone, Copy)]
 pub(crate) struct Exec<'a> {
@@ -59,7 +64,7 @@ impl Exec<'_> {
 
     /// Runs work whose only possible error is cancellation, with no way to cancel it.
     pub fn run_to_end<R>(work: impl FnOnce(Exec<'_>) -> Result<R>) -> R {
-        Self::run(&Control::new(), work).expect("the default control is never cancelled")
+        uncancelled(Self::run(&Control::new(), work))
     }
 
     pub fn simd(self) -> Level {

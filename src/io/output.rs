@@ -16,7 +16,7 @@ use super::write::{self, Format, has_extension, table, vector};
 use crate::error::{Error, Result, check_not_empty, check_shape};
 use crate::mma::Levels;
 use crate::raster::{Channels, Grid, Raster, Sample, with_view};
-use crate::regions::{Measurements, Outlines};
+use crate::regions::{Measurements, Outlines, Palette};
 use crate::tree::Model;
 
 /// A file to write, in the format that its extension names.
@@ -165,10 +165,7 @@ impl Output {
             .map
             .as_ref()
             .and_then(Georeference::transform);
-        self.write(|sink| match has_extension(&self.path, "csv") {
-            true => Ok(table::write(sink, frames, transform)?),
-            false => Err("the extension must be .csv".into()),
-        })
+        self.write_table(|sink| table::write(sink, frames, transform))
     }
 
     /// Writes .svg or .geojson with one feature per label, in their order. SVG is in pixels, and so is
@@ -177,22 +174,64 @@ impl Output {
     /// # Errors
     /// As [every output](Output#errors).
     pub fn write_outlines(&self, outlines: &Outlines) -> Result<()> {
-        self.write_frame_outlines(std::slice::from_ref(outlines))
+        self.write_vectors(&[(outlines, None)], None)
     }
 
-    /// [`write_outlines`](Self::write_outlines) for the `frames` of a time series. If there are several, each
-    /// feature has the property `frame`, from 0, and each path the class `frame-N`.
+    /// [`write_outlines`](Self::write_outlines) with statistics, for one image or for each of the `frames` of a
+    /// time series. A GeoJSON feature has the columns of [`write_stats`](Self::write_stats) as its properties,
+    /// but for the neighbours. If the raster that was measured is `shown`, an SVG has each region's mean colour.
+    ///
+    /// With several frames, a feature also has the property `frame`, from 0, and a path the class `frame-N`.
     ///
     /// # Errors
-    /// [`Error::Empty`] for no frames, [`Error::Shape`] unless they have one shape, and [those of every
-    /// output](Output#errors).
-    pub fn write_frame_outlines(&self, frames: &[Outlines]) -> Result<()> {
-        let place =
-            self.place(&common_shape(frames.iter().map(|frame| frame.shape().to_vec()))?)?;
+    /// [`Error::Empty`] for no frames, [`Error::Shape`] unless they have one shape and number of channels, and
+    /// [those of every output](Output#errors).
+    pub fn write_features(
+        &self,
+        frames: &[(Outlines, Measurements)],
+        shown: Option<&Raster<'_>>,
+    ) -> Result<()> {
+        common_shape(
+            frames.iter().map(|(_, regions)| [regions.shape(), &[regions.channels()]].concat()),
+        )?;
+        self.write_vectors(
+            &Vec::from_iter(frames.iter().map(|(outlines, regions)| (outlines, Some(regions)))),
+            shown,
+        )
+    }
+
+    /// Writes a .csv with the columns `class`, `pixels`, `value_0` and so on.
+    ///
+    /// # Errors
+    /// As [every output](Output#errors).
+    pub fn write_palette(&self, palette: &Palette) -> Result<()> {
+        self.write_table(|sink| table::write_palette(sink, palette))
+    }
+
+    fn write_table(
+        &self,
+        encode: impl FnOnce(&mut BufWriter<&File>) -> std::io::Result<()>,
+    ) -> Result<()> {
+        self.write(|sink| {
+            if has_extension(&self.path, "csv") {
+                Ok(encode(sink)?)
+            } else {
+                Err("the extension must be .csv".into())
+            }
+        })
+    }
+
+    fn write_vectors(
+        &self,
+        frames: &[vector::Frame<'_>],
+        shown: Option<&Raster<'_>>,
+    ) -> Result<()> {
+        let place = self
+            .place(&common_shape(frames.iter().map(|(outlines, _)| outlines.shape().to_vec()))?)?;
         let is = |name| has_extension(&self.path, name);
         self.write(|sink| {
             if is("svg") {
-                vector::svg(sink, frames)
+                vector::svg(sink, frames, shown)
             } else if is("geojson") || is("json") {
                 vector::geojson(sink, frames, place)
             } else {

@@ -43,7 +43,12 @@ impl Raster<'_> {
     /// Two bands are magenta and green, and of three or four the first three are red, green and blue.
     /// More are averaged in thirds, from blue to red. Left-out pixels are black.
     pub fn to_rgb(&self) -> ArrayD<u8> {
-        let (raster, ranges, width) = (self.unweighted(), self.ranges(), self.grid.width());
+        Exec::run_to_end(|exec| self.rgb_picture(exec))
+    }
+
+    pub(crate) fn rgb_picture(&self, exec: Exec<'_>) -> crate::Result<ArrayD<u8>> {
+        let (raster, ranges, width) =
+            (self.unweighted(), self.find_ranges(exec.part(0.0))?, self.grid.width());
         let count = ranges.len();
         let shown = match count {
             1 | 2 => [0..1, count - 1..count, 0..1],
@@ -52,33 +57,32 @@ impl Raster<'_> {
         };
         let mut picture = ArrayD::zeros([self.shape(), &[3]].concat());
         let samples = picture.as_slice_mut().unwrap_or_default();
-        Exec::run_to_end(|exec| {
-            exec.fill(0..self.grid.lines(), width * count / 4, samples, |strip, samples| {
-                let (mut reader, mut line) = (raster.reader(exec.simd()), Line::default());
-                let (mut sums, mut planes) = (vec![0.0; width], vec![0; 3 * width]);
-                for (index, pixels) in strip.zip(samples.chunks_exact_mut(3 * width)) {
-                    reader.bins(index, ranges, &mut line);
-                    for (plane, bands) in planes.chunks_exact_mut(width).zip(shown.clone()) {
-                        if bands.len() == 1 {
-                            plane.copy_from_slice(line.plane(bands.start));
-                            continue;
-                        }
-                        sums.fill(0.0);
-                        for band in bands.clone() {
-                            sums.iter_mut()
-                                .zip(line.plane(band))
-                                .for_each(|(sum, &level)| *sum += f32::from(level));
-                        }
-                        let share = 1.0 / bands.len() as f32;
-                        lanes::map(exec.simd(), &sums, plane, |sum| {
-                            crate::math::round_to_byte(sum * share)
-                        });
+        exec.fill(0..self.grid.lines(), width * count / 4, samples, |strip, samples| {
+            let (mut reader, mut line) = (raster.reader(exec.simd()), Line::default());
+            let (mut sums, mut planes) = (vec![0.0; width], vec![0; 3 * width]);
+            for (index, pixels) in strip.zip(samples.chunks_exact_mut(3 * width)) {
+                reader.bins(index, ranges, &mut line);
+                for (plane, bands) in planes.chunks_exact_mut(width).zip(shown.clone()) {
+                    if bands.len() == 1 {
+                        plane.copy_from_slice(line.plane(bands.start));
+                        continue;
                     }
-                    lanes::interleave(exec.simd(), 3, &planes, pixels);
+                    sums.fill(0.0);
+                    for band in bands.clone() {
+                        sums.iter_mut()
+                            .zip(line.plane(band))
+                            .for_each(|(sum, &level)| *sum += f32::from(level));
+                    }
+                    let share = 1.0 / bands.len() as f32;
+                    lanes::map(exec.simd(), &sums, plane, |sum| {
+                        crate::math::round_to_byte(sum * share)
+                    });
                 }
-                Ok(())
-            })
-        });
-        picture
+                lanes::interleave(exec.simd(), 3, &planes, pixels);
+                exec.tick(self.grid.lines())?;
+            }
+            Ok(())
+        })?;
+        Ok(picture)
     }
 }

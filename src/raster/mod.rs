@@ -31,8 +31,7 @@ pub use self::sample::Sample;
 #[cfg(feature = "io")]
 pub(crate) use self::sample::Stored;
 pub(crate) use self::sample::{Samples, View, with_view};
-pub(crate) use self::source::Pixels;
-use self::source::Source;
+pub(crate) use self::source::{Pixels, Source};
 use crate::error::{Error, Result, check_between, check_not_empty, check_shape};
 use crate::exec::Exec;
 

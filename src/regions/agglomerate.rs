@@ -257,3 +257,8 @@ fn level(cost: f32) -> f32 {
         false => (1.0 - level).max(f32::MIN_POSITIVE),
     }
 }
+
+/// The cost of a [`level`].
+pub(super) fn cost_of(level: f32) -> f32 {
+    if level > 0.5 { 2.0 / (1.0 - level) - 4.0 } else { 4.0 - 2.0 / level }
+}

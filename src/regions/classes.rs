@@ -7,13 +7,15 @@ use ndarray::{ArrayD, ArrayRef, ArrayViewD, Dimension};
 
 use super::{LabelView, Runs, Segmentation};
 
+use crate::control::Control;
 use crate::error::Result;
-use crate::exec::Exec;
+use crate::exec::{Exec, uncancelled};
 use crate::raster::{Grid, ValueRange};
 
 /// Classes of pixels, such as tissues or kinds of land cover, each of any number of pieces.
 ///
-/// They are labelled 1 to n in raster order of their first pixels. Left-out pixels have label 0.
+/// They are labelled 1 to n in raster order of their first pixels, or by [`classify`](crate::classify) from dark
+/// to bright. Left-out pixels have label 0.
 ///
 /// ```
 /// use modeseg::{Classes, ndarray::array};
@@ -69,6 +71,10 @@ impl Classes {
         Ok(Self { labels: numbers, count: numbering.0.len(), ranges: Vec::new() })
     }
 
+    pub(crate) fn new(labels: ArrayD<u32>, count: usize, ranges: &[ValueRange]) -> Self {
+        Self { labels, count, ranges: ranges.to_vec() }
+    }
+
     /// From regions and the class of each, already in raster order and with 0 for label 0.
     pub(crate) fn from_runs(
         runs: &Runs,
@@ -78,7 +84,7 @@ impl Classes {
     ) -> Result<Self> {
         let labels = runs.to_array(exec, |label| classes[label as usize])?;
         let count = classes.iter().max().map_or(0, |&count| count as usize);
-        Ok(Self { labels, count, ranges: ranges.to_vec() })
+        Ok(Self::new(labels, count, ranges))
     }
 
     /// The number of classes, which is the highest label.
@@ -103,7 +109,16 @@ impl Classes {
 
     /// Makes a region of each connected piece of each class, in time linear in the pixels.
     pub fn connected(&self) -> Segmentation {
-        Exec::run_to_end(|exec| {
+        uncancelled(self.connected_with(&Control::new()))
+    }
+
+    /// [`connected`](Self::connected) under a [`Control`].
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`](crate::Error::Cancelled).
+    pub fn connected_with(&self, control: &Control<'_>) -> Result<Segmentation> {
+        Exec::run(control, |exec| {
+            let exec = exec.part(0.5);
             let runs = LabelView::new(&self.labels)?.pieces(exec)?;
             Segmentation::from_runs(&runs, &self.ranges, exec)
         })

@@ -5,8 +5,8 @@ use ndarray::ArrayD;
 use super::{Means, Runs, Segmentation};
 use crate::control::Control;
 use crate::error::Result;
-use crate::exec::Exec;
 use crate::exec::lanes::with_channels;
+use crate::exec::{Exec, uncancelled};
 use crate::math::round_to_byte;
 use crate::raster::Raster;
 
@@ -32,7 +32,20 @@ impl Segmentation {
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless `raster` has the labels' shape.
     pub fn draw_means(&self, raster: &Raster<'_>) -> Result<ArrayD<u8>> {
-        Exec::run(&Control::new(), |exec| {
+        self.draw_means_with(raster, &Control::new())
+    }
+
+    /// [`draw_means`](Self::draw_means) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
+    pub fn draw_means_with(
+        &self,
+        raster: &Raster<'_>,
+        control: &Control<'_>,
+    ) -> Result<ArrayD<u8>> {
+        Exec::run(control, |exec| {
+            let exec = exec.part(1.0 / 3.0);
             let runs = self.runs_over(raster, exec)?;
             let means = Means::measure(&runs, &raster.unweighted(), exec)?;
             let black = std::iter::repeat_n(0, raster.channels().count());
@@ -47,24 +60,49 @@ impl Segmentation {
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless `raster` has the labels' shape.
     pub fn draw_borders(&self, raster: &Raster<'_>) -> Result<ArrayD<u8>> {
-        let runs = Exec::run(&Control::new(), |exec| self.runs_over(raster, exec))?;
-        let (grid, mut picture) = (runs.grid, raster.to_rgb());
-        let (pixels, _) = picture.as_slice_mut().unwrap_or_default().as_chunks_mut();
-        for (line, pixels) in pixels.chunks_exact_mut(grid.width()).enumerate() {
-            runs.for_each_contact(line, |contact| {
-                let in_slice = grid.earlier(line)[1] != Some(contact.other_line);
-                if in_slice && contact.labels[0] != contact.labels[1] {
-                    pixels[contact.columns].fill(YELLOW);
-                }
-            });
-        }
-        Ok(picture)
+        self.draw_borders_with(raster, &Control::new())
+    }
+
+    /// [`draw_borders`](Self::draw_borders) under a [`Control`].
+    ///
+    /// # Errors
+    /// Also [`Error::Cancelled`](crate::Error::Cancelled).
+    pub fn draw_borders_with(
+        &self,
+        raster: &Raster<'_>,
+        control: &Control<'_>,
+    ) -> Result<ArrayD<u8>> {
+        Exec::run(control, |exec| {
+            let exec = exec.part(1.0 / 3.0);
+            let runs = self.runs_over(raster, exec)?;
+            let (grid, mut picture) = (runs.grid, raster.rgb_picture(exec)?);
+            let (pixels, _) = picture.as_slice_mut().unwrap_or_default().as_chunks_mut();
+            for (line, pixels) in pixels.chunks_exact_mut(grid.width()).enumerate() {
+                runs.for_each_contact(line, |contact| {
+                    let in_slice = grid.earlier(line)[1] != Some(contact.other_line);
+                    if in_slice && contact.labels[0] != contact.labels[1] {
+                        pixels[contact.columns].fill(YELLOW);
+                    }
+                });
+                exec.tick(grid.lines())?;
+            }
+            Ok(picture)
+        })
     }
 
     /// Each region in an RGB colour that depends on its label alone. No two of the first 16 million
     /// are the same, and successive ones are far apart.
     pub fn draw_labels(&self) -> ArrayD<u8> {
-        Exec::run_to_end(|exec| {
+        uncancelled(self.draw_labels_with(&Control::new()))
+    }
+
+    /// [`draw_labels`](Self::draw_labels) under a [`Control`].
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`](crate::Error::Cancelled).
+    pub fn draw_labels_with(&self, control: &Control<'_>) -> Result<ArrayD<u8>> {
+        Exec::run(control, |exec| {
+            let exec = exec.part(0.5);
             let runs = self.view().pieces(exec)?;
             let colors: Vec<u8> = (0..=runs.count).flat_map(label_color).collect();
             fill(&runs, &colors, [self.grid.shape(), &[3]].concat(), exec)
@@ -79,7 +117,12 @@ pub(crate) fn label_color(label: u32) -> [u8; 3] {
 }
 
 /// `colors` has each label's samples in turn.
-fn fill(runs: &Runs, colors: &[u8], shape: Vec<usize>, exec: Exec<'_>) -> Result<ArrayD<u8>> {
+pub(super) fn fill(
+    runs: &Runs,
+    colors: &[u8],
+    shape: Vec<usize>,
+    exec: Exec<'_>,
+) -> Result<ArrayD<u8>> {
     let (grid, mut picture) = (runs.grid, ArrayD::zeros(shape));
     let channels = picture.len() / grid.pixels();
     let samples = picture.as_slice_mut().unwrap_or_default();
@@ -96,6 +139,7 @@ fn fill(runs: &Runs, colors: &[u8], shape: Vec<usize>, exec: Exec<'_>) -> Result
                     }
                 })
             );
+            exec.tick(grid.lines())?;
         }
         Ok(())
     })?;

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use ndarray::{ArrayRef, Dimension};
 
-use super::{LabelView, trace};
+use super::{LabelView, simplify, trace};
 use crate::control::Control;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;
 
 /// The exact outlines of an image's regions, as polygons with holes.
@@ -28,6 +28,8 @@ use crate::exec::Exec;
 pub struct Outlines {
     shape: [usize; 2],
     corners: Vec<[u32; 2]>,
+    /// For each corner, whether it must stay when borders are straightened.
+    are_fixed: Vec<bool>,
     /// By label and then by piece, each with its exterior first.
     rings: Vec<Ring>,
 }
@@ -61,7 +63,8 @@ impl Outlines {
         })?;
 
         let (mut corners, mut rings) = (Vec::with_capacity(linked.len() / 4 * 5), Vec::new());
-        let mut names = vec![0];
+        let (mut names, mut are_fixed) = (vec![0], Vec::with_capacity(corners.capacity()));
+        let ends = [labels.grid.width(), labels.grid.height()].map(|side| [0, side as u32]);
         for first in 0..linked.len() {
             let (trace::Corner { at, region: piece, .. }, start) = (linked[first], corners.len());
             if piece == 0 {
@@ -73,14 +76,55 @@ impl Outlines {
             }
             let mut index = first;
             while std::mem::take(&mut linked[index].region) != 0 {
-                corners.push(linked[index].at);
+                let at = linked[index].at;
+                corners.push(at);
+                are_fixed.push(
+                    linked[index].is_junction
+                        | (ends[0].contains(&at[0]) & ends[1].contains(&at[1])),
+                );
                 index = linked[index].next as usize;
             }
             corners.push(at);
+            are_fixed.push(are_fixed[start]);
             rings.push(Ring { label: names[piece as usize], piece, corners: start..corners.len() });
         }
         rings.sort_by_key(|ring| (ring.label, ring.piece));
-        Ok(Self { shape: [labels.grid.height(), labels.grid.width()], corners, rings })
+        Ok(Self { shape: [labels.grid.height(), labels.grid.width()], corners, are_fixed, rings })
+    }
+
+    /// The same with fewer corners: each border stays within `tolerance` pixels of where it was. Neighbours
+    /// still share their borders, so polygons stay valid, with no gap or overlap.
+    ///
+    /// ```
+    /// use modeseg::{Control, Outlines, ndarray::Array2};
+    ///
+    /// let halves = Array2::from_shape_fn((50, 50), |(y, x)| 1 + u32::from(x > y));
+    /// let outlines = Outlines::of(&halves, &Control::new())?.simplify(1.0, &Control::new())?;
+    /// assert!(outlines.polygons().all(|polygon| polygon.exterior().len() <= 6));
+    /// # Ok::<(), modeseg::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Parameter`] unless `tolerance` is from 0 to 10^6, and [`Error::Cancelled`].
+    pub fn simplify(&self, tolerance: f64, control: &Control<'_>) -> Result<Self> {
+        check_between("the tolerance", tolerance, 0.0, 1e6)?;
+        let open = |ring: &Ring| ring.corners.start..ring.corners.end - 1;
+        let rings =
+            self.rings.iter().map(|ring| (&self.corners[open(ring)], &self.are_fixed[open(ring)]));
+        let kept =
+            Exec::run(control, |exec| simplify::kept_corners(self.shape, rings, tolerance, exec))?;
+        let (mut corners, mut are_fixed) = (Vec::new(), Vec::new());
+        let thin = |ring: &Ring| {
+            let (start, indices) =
+                (corners.len(), open(ring).filter(|&index| kept.has(self.corners[index])));
+            for index in indices.clone().chain(indices.take(1)) {
+                corners.push(self.corners[index]);
+                are_fixed.push(self.are_fixed[index]);
+            }
+            Ring { corners: start..corners.len(), ..*ring }
+        };
+        let rings = self.rings.iter().map(thin).collect();
+        Ok(Self { shape: self.shape, corners, are_fixed, rings })
     }
 
     /// The image's (y, x).

@@ -111,7 +111,7 @@ impl Segmentation {
     }
 
     /// Each region's size, place, values and neighbours. `raster` may be another than the one that was
-    /// segmented, such as a second stain. Takes one pass over the pixels.
+    /// segmented, such as a second stain.
     ///
     /// ```
     /// use modeseg::{Raster, ndarray::array};

@@ -15,6 +15,8 @@ pub(super) struct Corner {
     pub at: [u32; 2],
     pub region: u32,
     pub next: u32,
+    /// Three or four borders meet there.
+    pub is_junction: bool,
 }
 
 /// Arm `k` of a point lies between its pixels `k` and `k + 1`, clockwise from the upper left.
@@ -85,6 +87,7 @@ fn turn(
         return;
     }
     let (north, west) = (*column, *row);
+    let is_junction = (0..4).filter(|&arm| pixels[arm] != pixels[(arm + 1) % 4]).count() > 2;
     for arm in [NORTH, EAST, SOUTH, WEST] {
         let (region, index) = (pixels[arm], corners.len() as u32);
         if region == 0 || region == pixels[(arm + 1) % 4] {
@@ -111,6 +114,6 @@ fn turn(
             SOUTH => column.leaving = index,
             _ => next = west.arriving,
         }
-        corners.push(Corner { at, region, next });
+        corners.push(Corner { at, region, next, is_junction });
     }
 }

@@ -7,8 +7,17 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::versions;
 use crate::{Model, Subject, SupTree};
 
-const FIELDS: [&str; 8] =
-    ["version", "min_size", "leaves", "subject", "size", "regions", "objects", "model"];
+const FIELDS: [&str; 9] = [
+    "version",
+    "min_size",
+    "leaves",
+    "subject",
+    "size",
+    "regions",
+    "objects",
+    "model",
+    "compactness",
+];
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "SupTree", default, deny_unknown_fields)]
@@ -22,11 +31,24 @@ struct StoredTree {
     regions: Option<usize>,
     objects: bool,
     model: Option<Model>,
+    compactness: f64,
 }
 
 impl From<SupTree> for StoredTree {
-    fn from(SupTree { min_size, leaves, subject, size, regions, objects, model }: SupTree) -> Self {
-        Self { version: versions::SECOND, min_size, leaves, subject, size, regions, objects, model }
+    fn from(
+        SupTree { min_size, leaves, subject, size, regions, objects, model, compactness }: SupTree,
+    ) -> Self {
+        Self {
+            version: versions::SECOND,
+            min_size,
+            leaves,
+            subject,
+            size,
+            regions,
+            objects,
+            model,
+            compactness,
+        }
     }
 }
 
@@ -46,9 +68,18 @@ impl Serialize for SupTree {
 
 impl<'de> Deserialize<'de> for SupTree {
     fn deserialize<I: Deserializer<'de>>(deserializer: I) -> Result<Self, I::Error> {
-        let StoredTree { min_size, leaves, subject, size, regions, objects, model, .. } =
-            versions::read(deserializer, "SupTree", &FIELDS, 3)?;
-        let tree = Self { min_size, leaves, subject, size, regions, objects, model };
+        let StoredTree {
+            min_size,
+            leaves,
+            subject,
+            size,
+            regions,
+            objects,
+            model,
+            compactness,
+            ..
+        } = versions::read(deserializer, "SupTree", &FIELDS, 3)?;
+        let tree = Self { min_size, leaves, subject, size, regions, objects, model, compactness };
         tree.check().map(|()| tree).map_err(Error::custom)
     }
 }

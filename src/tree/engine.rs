@@ -198,8 +198,15 @@ impl Scorer {
 pub(super) struct FittedCost<'a, D> {
     pub describer: &'a D,
     pub scorer: &'a Scorer,
+    pub sizing: Option<Sizing>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Sizing {
     /// The mean size that regions are to have at cost 0, in the graph's unit.
-    pub mean_size: Option<f32>,
+    pub mean_size: f32,
+    pub compactness: f32,
+    pub is_volume: bool,
 }
 
 /// Under a mean size, like regions stop merging when their mass is this share of it.
@@ -219,11 +226,35 @@ impl<D: Describer> Criterion<D::Region, D::Border> for FittedCost<'_, D> {
             |&border, sink| self.describer.border_features(&graph.pair(border), sink),
         );
         // Ward's criterion, with the model in place of a distance.
-        let Some(mean_size) = self.mean_size else { return };
+        let Some(sizing) = self.sizing else { return };
         for (cost, &border) in costs.iter_mut().zip(borders) {
-            let unlikeness = logistic((*cost - MIDDLE_LOGIT) / LOGIT_SCALE);
-            *cost =
-                SIZE_LEEWAY * unlikeness + ln(graph.pair(border).mass() / (MASS_SHARE * mean_size));
+            let (unlikeness, pair) =
+                (logistic((*cost - MIDDLE_LOGIT) / LOGIT_SCALE), graph.pair(border));
+            *cost = SIZE_LEEWAY * unlikeness + ln(pair.mass() / (MASS_SHARE * sizing.mean_size));
+            if sizing.compactness > 0.0 {
+                *cost += sizing.compactness * sizing.unevenness(&pair);
+            }
         }
+    }
+}
+
+/// What full compactness adds to a cost: by the cube of a union's size over the mean, and by the logarithm
+/// of its outline over a square's. A usual union's sum is taken off, so that the mean size stays.
+const SIZE_PENALTY: f32 = 0.1;
+const SHAPE_PENALTY: f32 = 5.0;
+const USUAL_PENALTY: f32 = 1.8;
+
+impl Sizing {
+    /// What a union pays for being larger than the mean, and for being less round than its parts.
+    #[inline(always)]
+    fn unevenness<R, B>(self, Pair { larger, smaller, edge, .. }: &Pair<'_, R, B>) -> f32 {
+        let size = larger.size + smaller.size;
+        let outline = |node: &Node<R>| node.perimeter + node.rim;
+        let roundest =
+            if self.is_volume { 6.0 * power(size, 2.0 / 3.0) } else { 4.0 * size.sqrt() };
+        let raggedness =
+            (outline(larger) + outline(smaller) - 2.0 * edge.length).max(roundest) / roundest;
+        let excess = size / self.mean_size;
+        SIZE_PENALTY * excess * excess * excess + SHAPE_PENALTY * ln(raggedness) - USUAL_PENALTY
     }
 }

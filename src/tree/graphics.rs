@@ -74,10 +74,7 @@ impl Graphics {
     pub fn new(picture: &Picture<'_>, steps: Steps) -> Self {
         let sample = &picture.sample;
         let pixels = picture.raster.grid.pixels() as f64 * sample.valid_share;
-        // A median, since the edges of a clean drawing are no noise.
-        let noise = sample.quantile(0.5, |point| {
-            0.75 * point.mixed_difference(sample.channels / 2, &[1.0]) as f32
-        });
+        let noise = sample.median_noise(sample.channels / 2);
         let mut paper = [0.0; 3];
         for (channel, paper) in paper.iter_mut().enumerate().take(sample.channels) {
             *paper = sample.quantile(0.5, |point| point.mean(channel));

@@ -4,6 +4,7 @@ mod assign;
 mod block;
 mod cells;
 mod chooser;
+mod classify;
 mod consensus;
 mod engine;
 mod features;
@@ -22,6 +23,7 @@ mod watershed;
 
 use ndarray::ArrayViewMutD;
 
+pub use self::classify::{classify, classify_with};
 #[cfg(feature = "serde")]
 pub use self::fit::ChooserFit;
 pub use self::fit::Example;
@@ -71,6 +73,7 @@ pub struct SupTree {
     pub(crate) regions: Option<usize>,
     pub(crate) objects: bool,
     pub(crate) model: Option<Model>,
+    pub(crate) compactness: f64,
 }
 
 impl SupTree {
@@ -85,6 +88,7 @@ impl SupTree {
             regions,
             objects: false,
             model,
+            compactness: 0.0,
         }
     }
 
@@ -105,6 +109,13 @@ impl SupTree {
     /// Asks for exactly this many regions, from that of the mask's islands to that of the pixels.
     pub fn regions(self, count: usize) -> Self {
         Self { regions: Some(count), ..self }
+    }
+
+    /// Makes the regions of a [number](Self::regions) or [size](Self::size) evener and rounder, from 0, the
+    /// default, to 1. At 0.5 the largest is a few times the mean. The subject is then [`Photo`](Subject::Photo)
+    /// unless another is set.
+    pub fn compactness(self, compactness: f64) -> Self {
+        Self { compactness, ..self }
     }
 
     /// Gives the ground label 0, so that the regions are the objects on it. The subject is then
@@ -144,9 +155,7 @@ impl SupTree {
     /// # Errors
     /// Also [`Error::Cancelled`].
     pub fn hierarchy_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Hierarchy> {
-        Exec::run(control, |exec| {
-            Ok(self.grow(raster, None, Extent::Whole, exec)?.hierarchy(self.min_size))
-        })
+        Exec::run(control, |exec| self.grow_hierarchy(raster, None, exec))
     }
 
     /// A hierarchy whose leaves are the regions of `start`, which any method may have made.
@@ -179,14 +188,25 @@ impl SupTree {
     ) -> Result<Hierarchy> {
         Exec::run(control, |exec| {
             let leaves = start.runs_over(raster, exec.part(0.1))?;
-            Ok(self
-                .grow(raster, Some(&leaves), Extent::Whole, exec.part(0.9))?
-                .hierarchy(self.min_size))
+            self.grow_hierarchy(raster, Some(&leaves), exec.part(0.9))
         })
     }
 
     pub(crate) fn check(&self) -> Result<()> {
         self.size.iter().try_for_each(|&size| check_between("the size", size, 2.0, 1e6))?;
+        check_between("the compactness", self.compactness, 0.0, 1.0)?;
+        let sets_cells = self.objects
+            || matches!(
+                self.model.as_ref().map_or(self.subject, Model::subject),
+                Subject::Blobs | Subject::Membranes
+            );
+        if self.compactness > 0.0 && self.regions.is_none() && (self.size.is_none() || sets_cells) {
+            return Err(Error::parameter(
+                "the compactness",
+                self.compactness,
+                "0 unless the regions have a number or a size",
+            ));
+        }
         if let Some(count) = self.regions.filter(|_| self.objects) {
             return Err(Error::parameter("the number of regions", count, "left unset for objects"));
         }
@@ -215,8 +235,18 @@ impl Default for SupTree {
 impl PartialEq for SupTree {
     fn eq(&self, other: &Self) -> bool {
         let settings = |tree: &Self| {
-            let Self { min_size, leaves, subject, size, regions, objects, model } = tree.clone();
-            (min_size, leaves, subject, size.map(f64::to_bits), regions, objects, model)
+            let Self { min_size, leaves, subject, size, regions, objects, model, compactness } =
+                tree.clone();
+            (
+                min_size,
+                leaves,
+                subject,
+                size.map(f64::to_bits),
+                regions,
+                objects,
+                model,
+                compactness.to_bits(),
+            )
         };
         settings(self) == settings(other)
     }
@@ -239,8 +269,9 @@ impl Segmenter for SupTree {
             _ => Extent::Whole,
         };
         Exec::run(control, |exec| {
+            let picture = self.survey(raster, exec.part(0.03))?;
             let (grown, exec) =
-                (self.grow(raster, None, extent, exec.part(0.95))?, exec.part(0.05));
+                (self.grow(&picture, None, extent, exec.part(0.92))?, exec.part(0.05));
             match self.objects {
                 true => grown.write_objects(self.min_size, labels, exec),
                 false => grown.hierarchy(self.min_size).write_cut(self.regions, labels, exec),

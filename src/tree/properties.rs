@@ -213,7 +213,7 @@ fn fitted_costs_in_rounds_come_close_to_one_merge_at_a_time() {
             describer.border_names(),
             exec.simd(),
         );
-        let cost = || FittedCost { describer, scorer, mean_size: None };
+        let cost = || FittedCost { describer, scorer, sizing: None };
         let [found, expected] = both_ways(picture, describer, (0.0, D::TOLERANCE), cost);
         let ari = metrics::score(&found, [&expected]).unwrap().ari();
         assert!(ari > 0.98 && expected.iter().any(|&label| label > 10), "{subject}: ARI {ari}");

@@ -5,7 +5,7 @@ use ndarray::ArrayViewMutD;
 use super::block::BLOCK_CELLS;
 use super::cells::{Cells, ScaleSpace, typical_diameter};
 use super::chooser::Glance;
-use super::engine::{Describer, FittedCost, Plan, Scorer, ball};
+use super::engine::{Describer, FittedCost, Plan, Scorer, Sizing, ball};
 use super::graphics::Graphics;
 use super::model::{CellNetworks, Networks};
 use super::photo::Photo;
@@ -71,28 +71,48 @@ struct Request<'a> {
     /// The largest leaf, and the regions' mean size, in pixels.
     max_leaf: Option<f64>,
     mean_size: Option<f64>,
+    compactness: f32,
 }
 
 impl SupTree {
-    pub(super) fn grow(
+    /// The subject, as far as the settings decide it.
+    fn given_subject(&self) -> Subject {
+        match self.model.as_ref().map_or(self.subject, Model::subject) {
+            Subject::Auto if self.objects => Subject::Blobs,
+            // Tiles of one scene must not differ in their subject, nor in their levels.
+            Subject::Auto if self.size.is_some() || self.compactness > 0.0 => Subject::Photo,
+            subject => subject,
+        }
+    }
+
+    pub(super) fn survey<'a>(&self, raster: &'a Raster<'a>, exec: Exec<'_>) -> Result<Picture<'a>> {
+        self.check()?;
+        match (self.given_subject(), self.size) {
+            (Subject::Photo, Some(_)) => Picture::plain(raster, exec),
+            _ => Picture::survey(raster, exec),
+        }
+    }
+
+    pub(super) fn grow_hierarchy(
         &self,
         raster: &Raster<'_>,
+        given: Option<&Runs>,
+        exec: Exec<'_>,
+    ) -> Result<Hierarchy> {
+        let picture = self.survey(raster, exec.part(0.03))?;
+        let hierarchy =
+            self.grow(&picture, given, Extent::Whole, exec.part(0.87))?.hierarchy(self.min_size);
+        hierarchy.with_colors(|leaves| picture.colors_of(leaves, exec.part(0.1)))
+    }
+
+    pub(super) fn grow(
+        &self,
+        picture: &Picture<'_>,
         given: Option<&Runs>,
         extent: Extent,
         exec: Exec<'_>,
     ) -> Result<Grown> {
-        self.check()?;
-        let subject = match self.model.as_ref().map_or(self.subject, Model::subject) {
-            Subject::Auto if self.objects => Subject::Blobs,
-            // Tiles of one scene must not differ in their subject, nor in their levels.
-            Subject::Auto if self.size.is_some() => Subject::Photo,
-            subject => subject,
-        };
-        let picture = &match (subject, self.size) {
-            (Subject::Photo, Some(_)) => Picture::plain(raster, exec.part(0.03))?,
-            _ => Picture::survey(raster, exec.part(0.03))?,
-        };
-        let (subject, steps) = choose(subject, picture, exec.part(0.0))?;
+        let (subject, steps) = choose(self.given_subject(), picture, exec.part(0.0))?;
         let networks = &*self.model.as_ref().unwrap_or_else(|| Model::built_in(subject)).0;
 
         // With some leaves to spare, the specks and slivers among them are merged away.
@@ -103,18 +123,31 @@ impl SupTree {
             .size
             .filter(|_| networks.cells.is_none())
             .map(|size| ball(size, picture.dimensions()) / pixel);
+        let mean_size = match self.regions.filter(|_| self.compactness > 0.0) {
+            Some(count) => Some(picture.count_valid(exec.part(0.0))? as f64 / count.max(1) as f64),
+            None => mean_size,
+        };
         let max_leaf = match given {
-            Some(given) => {
-                Some(GIVEN_LEAF_SHARE * raster.grid.pixels() as f64 / f64::from(given.count.max(1)))
-            }
+            Some(given) => Some(
+                GIVEN_LEAF_SHARE * picture.raster.grid.pixels() as f64
+                    / f64::from(given.count.max(1)),
+            ),
             None if leaves > 1 => Some(picture.count_valid(exec.part(0.0))? as f64 / leaves as f64),
             None => None,
         };
         let max_leaf =
             max_leaf.into_iter().chain(mean_size.map(|size| 2.0 * size)).reduce(f64::min);
-        let request = Request { picture, networks, given, extent, max_leaf, mean_size };
+        let request = Request {
+            picture,
+            networks,
+            given,
+            extent,
+            max_leaf,
+            mean_size,
+            compactness: self.compactness as f32,
+        };
 
-        let (size, exec) = (self.size, exec.part(0.97));
+        let size = self.size;
         let (mut grown, size) = match (&networks.cells, subject) {
             (Some(cells), _) => request.grow_cells(cells, size, exec)?,
             (None, Subject::Graphics) => {
@@ -180,10 +213,14 @@ impl Request<'_> {
         let plan =
             Plan::new(self.picture, describer.cell_side(), self.given, self.max_leaf, BLOCK_CELLS);
         let scorer = &Scorer::new(&self.networks.borders, describer.border_names(), exec.simd());
-        let mean_size = self.mean_size.map(|pixels| pixels as f32 * plan.whole.pixel_size());
-        let cost = || FittedCost { describer, scorer, mean_size };
+        let sizing = self.mean_size.map(|pixels| Sizing {
+            mean_size: pixels as f32 * plan.whole.pixel_size(),
+            compactness: self.compactness,
+            is_volume: self.picture.dimensions() == 3,
+        });
+        let cost = || FittedCost { describer, scorer, sizing };
 
-        let is_averaged = D::NEEDS_CONSENSUS && mean_size.is_none();
+        let is_averaged = D::NEEDS_CONSENSUS && sizing.is_none();
         let limit = if is_averaged { consensus::START } else { 0.0 };
         let (leaves, mut merged) = plan.run(describer, exec.part(0.9), |merged, exec| {
             merged.merge_up_to(limit, &mut cost(), exec)

@@ -63,6 +63,17 @@ fn regions(work: &str, data: &Array3<u32>) -> Result<f64> {
     }
 }
 
+/// `data` is red, green, blue and the strokes.
+fn seeds(work: &str, data: &Array3<u8>) -> Result<f64> {
+    let (pixels, strokes) = (data.slice(s![.., .., ..3]).to_owned(), data.slice(s![.., .., 3]).mapv(u32::from));
+    let grow = || SupTree::new().hierarchy(&Raster::rgb(&pixels)?);
+    let hierarchy = grow()?;
+    match work {
+        "stroke" => time(|| hierarchy.cut_by_seeds(&strokes)),
+        _ => time(|| grow()?.cut_by_seeds(&strokes)),
+    }
+}
+
 fn reply(work: &str, number: f64, path: &str) -> Result<String> {
     let Some(method) = work.strip_prefix("into-") else {
         return Ok(run(work, number, path)?.to_string());
@@ -86,6 +97,9 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         }
         None => {}
     }
+    if let "seeds" | "stroke" = work {
+        return seeds(work, &ndarray_npy::read_npy(path)?);
+    }
     if let "stats" | "outlines" = work {
         return regions(work, &ndarray_npy::read_npy(path)?);
     }
@@ -105,6 +119,7 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         "objects" => time(|| SupTree::new().objects(true).segment(&raster)),
         "membranes" => time(|| SupTree::new().subject(Subject::Membranes).segment(&raster)),
         "size" => time(|| SupTree::new().size(number).segment(&raster)),
+        "classes" => time(|| modeseg::classify(&raster, number as usize)),
         "quantette" => quantette(&pixels),
         _ => Err(format!("unknown work {work}").into()),
     }

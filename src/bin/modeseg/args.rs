@@ -23,6 +23,8 @@ pub enum Command {
     Segment(Box<SegmentArgs>),
     /// Fit a model to labelled images, for segment --model
     Fit(Box<FitArgs>),
+    /// Measure an image under anyone's labels, which keep their numbers
+    Measure(Box<MeasureArgs>),
     /// Compare labels with one or more references: PRI, VI, covering, ARI and Rand F, or AP and F1
     Score(ScoreArgs),
 }
@@ -65,6 +67,35 @@ pub struct FitArgs {
     #[arg(long)]
     pub objects: bool,
     /// Replace an existing model
+    #[arg(long)]
+    pub force: bool,
+    /// How many threads to use [default: one per core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub raster: RasterArgs,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true, group = clap::ArgGroup::new("results").required(true).multiple(true))]
+pub struct MeasureArgs {
+    /// The labels, in which 0 is left out
+    pub labels: PathBuf,
+    /// The image
+    pub image: PathBuf,
+    /// A .csv row per label: its size, place, shape, values and neighbours
+    #[arg(long, value_name = "PATH", group = "results")]
+    pub stats: Option<PathBuf>,
+    /// The polygons of each label, as .svg or .geojson
+    #[arg(long, value_name = "PATH", group = "results")]
+    pub outlines: Option<PathBuf>,
+    /// Straighten the outlines by up to this much
+    #[arg(long, value_name = "PIXELS", requires = "outlines")]
+    pub simplify: Option<f64>,
+    /// mean colours an .svg like the image [default: labels]
+    #[arg(long, value_enum, requires = "outlines")]
+    pub style: Option<Style>,
+    /// Replace existing files
     #[arg(long)]
     pub force: bool,
     /// How many threads to use [default: one per core]
@@ -122,6 +153,19 @@ pub struct MethodArgs {
     /// Merge to exactly this many regions
     #[arg(long, value_name = "N")]
     pub regions: Option<NonZeroUsize>,
+    /// tree: with --regions or --size, from 0 to 1 for evener and rounder regions [default: 0]
+    #[arg(long, value_name = "C")]
+    pub compactness: Option<f64>,
+    /// tree: the height of the cut, from 0 for the finest regions to 1 [default: 0.5]
+    #[arg(long, value_name = "H", conflicts_with_all = ["regions", "objects"])]
+    pub level: Option<f64>,
+    /// tree: an image of clicks or strokes on a ground of 0. Each pixel gets one of their values, in --classes.
+    /// {} is the input's name
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["regions", "objects", "level"])]
+    pub seeds: Option<PathBuf>,
+    /// Exactly this many classes, from dark to bright, in --classes. The regions are their pieces
+    #[arg(long, value_name = "K", conflicts_with_all = ["method", "subject", "size", "objects", "model", "regions", "compactness", "level", "seeds", "min_size"])]
+    pub class_count: Option<usize>,
     /// The smallest region, in pixels [default: 20 for sup, otherwise 1]
     #[arg(long, value_name = "N")]
     pub min_size: Option<usize>,
@@ -212,21 +256,28 @@ pub struct OutputArgs {
     /// A picture of the regions
     #[arg(long, value_name = "PATH")]
     pub output: Option<PathBuf>,
-    /// How the picture shows them [default: mean; for mma, the posterised image]
+    /// How the picture shows them [default: mean; for mma or --class-count, the classes' colours]. mean also
+    /// colours an .svg
     #[arg(long, value_enum)]
     pub style: Option<Style>,
     /// The labels, as .npy, .tif, .nii, .nii.gz or 16-bit .png
     #[arg(long, value_name = "PATH")]
     pub labels: Option<PathBuf>,
-    /// The classes, likewise: mma's colours, or else the regions grouped by their means
+    /// The classes, likewise: those of --class-count or --seeds, mma's colours, or else the regions grouped by their means
     #[arg(long, value_name = "PATH")]
     pub classes: Option<PathBuf>,
-    /// A .csv row per region: its size, place, values and neighbours
+    /// A .csv row per class: its pixels and typical value
+    #[arg(long, value_name = "PATH")]
+    pub palette: Option<PathBuf>,
+    /// A .csv row per region: its size, place, shape, values and neighbours
     #[arg(long, value_name = "PATH")]
     pub stats: Option<PathBuf>,
     /// A polygon per region, as .svg or .geojson; for a GeoTIFF, GeoJSON is in map coordinates
     #[arg(long, value_name = "PATH")]
     pub outlines: Option<PathBuf>,
+    /// Straighten the outlines by up to this much
+    #[arg(long, value_name = "PIXELS", requires = "outlines")]
+    pub simplify: Option<f64>,
     /// Print one line of JSON per input
     #[arg(long)]
     pub json: bool,
@@ -235,7 +286,7 @@ pub struct OutputArgs {
     pub force: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Style {
     /// Each region in its mean colour
     Mean,

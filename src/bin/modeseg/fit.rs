@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use modeseg::io::{Image, Output};
-use modeseg::ndarray::{ArrayViewD, Axis};
+use modeseg::ndarray::ArrayViewD;
 use modeseg::{Error, Example, Model};
 
 use crate::args::FitArgs;
+use crate::measure::by_frame;
 use crate::progress::with_bar;
 use crate::{Failure, input, plan};
 
@@ -40,30 +41,19 @@ fn examples<'a>(
     image: &'a Image,
     args: &FitArgs,
 ) -> modeseg::Result<Vec<Example<'a>>> {
-    let frames = image.frames().map(|frame| input::with_range(frame, &args.raster));
-    let (frames, mut examples) =
-        (frames.collect::<modeseg::Result<Vec<_>>>()?, Vec::<Example<'_>>::new());
+    let (frames, mut examples) = (input::frames(image, &args.raster)?, Vec::<Example<'_>>::new());
     for path in args.truth.iter().map(|pattern| plan::path_for(pattern, path)) {
-        let truth = input::open_labels(&path, input::limited(&args.raster))?.labels_for(image);
-        let mut earlier = examples.into_iter();
-        let next = truth.and_then(|truth| {
-            let truths = if image.is_time_series() { truth } else { truth.insert_axis(Axis(0)) };
-            if truths.len_of(Axis(0)) != frames.len() {
-                let allowed = format!("the image's, {:?}", image.shape());
-                return Err(Error::parameter(
-                    "the shape of the truth",
-                    format!("{:?}", truths.shape()),
-                    allowed,
-                ));
-            }
-            let example = |(frame, truth): (_, ArrayViewD<'_, u32>)| match earlier.next() {
-                Some(example) => example.with_truth(&truth),
-                None if args.objects => Example::objects(frame, &truth),
-                None => Example::regions(frame, &truth),
-            };
-            frames.iter().zip(truths.outer_iter()).map(example).collect()
-        });
-        examples = next.map_err(|cause| Error::file(path, cause))?;
+        let (truth, mut earlier) =
+            (input::labels_on(image, &path, &args.raster)?, examples.into_iter());
+        let example = |(frame, truth): (_, ArrayViewD<'_, u32>)| match earlier.next() {
+            Some(example) => example.with_truth(&truth),
+            None if args.objects => Example::objects(frame, &truth),
+            None => Example::regions(frame, &truth),
+        };
+        let next =
+            frames.iter().zip(by_frame(truth.as_slice().unwrap_or_default(), &frames)).map(example);
+        examples =
+            next.collect::<modeseg::Result<_>>().map_err(|cause| Error::file(path, cause))?;
     }
     Ok(examples)
 }

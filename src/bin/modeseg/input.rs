@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use modeseg::io::{Image, OpenOptions};
-use modeseg::ndarray::array;
+use modeseg::ndarray::{ArrayD, array};
 use modeseg::{Error, Raster};
 
 use crate::args::RasterArgs;
@@ -66,6 +66,24 @@ fn tell_notes(path: &Path, image: &Image, series_hint: Option<&str>) {
         .iter()
         .chain(image.notes())
         .for_each(|note| tell(&format!("{}: {note}", path.display())));
+}
+
+/// Opens labels, turned to lie on `image`, whose shape they must have.
+pub fn labels_on(image: &Image, path: &Path, args: &RasterArgs) -> modeseg::Result<ArrayD<u32>> {
+    let labels = open_labels(path, limited(args))?
+        .labels_for(image)
+        .map_err(|cause| Error::file(path, cause))?;
+    match (labels.shape(), image.shape()) {
+        (own, shape) if own == shape => Ok(labels),
+        (own, shape) => Err(Error::file(
+            path,
+            format!("its shape is {own:?}, but must be the image's, {shape:?}"),
+        )),
+    }
+}
+
+pub fn frames<'a>(image: &'a Image, args: &RasterArgs) -> modeseg::Result<Vec<Raster<'a>>> {
+    image.frames().map(|frame| with_range(frame, args)).collect()
 }
 
 pub fn with_range<'a>(raster: Raster<'a>, args: &RasterArgs) -> modeseg::Result<Raster<'a>> {

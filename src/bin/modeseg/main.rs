@@ -6,6 +6,7 @@ mod args;
 mod demo;
 mod fit;
 mod input;
+mod measure;
 mod method;
 mod plan;
 mod progress;
@@ -54,6 +55,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Demo(args) => demo::run(&args),
         Command::Fit(args) => fit::run(&args),
+        Command::Measure(args) => measure::run(&args),
         Command::Score(args) => score::run(&args),
         Command::Segment(args) => segment::run(&args),
     };

@@ -1,9 +1,9 @@
 //! Builds the method that the arguments ask for.
 
 use modeseg::color::{Oklab, Rgb, Yuv};
-use modeseg::ndarray::array;
+use modeseg::ndarray::{ArrayD, ArrayViewD, array};
 use modeseg::sup::kernel::L2;
-use modeseg::{Control, Mma, Raster, Segmentation, Segmenter, Sup, SupTree, io};
+use modeseg::{Classes, Control, Mma, Raster, Segmentation, Segmenter, Sup, SupTree, io};
 
 use crate::Failure;
 use crate::args::{ColorName, DistanceName, MethodArgs, MethodName};
@@ -12,6 +12,7 @@ pub enum Method {
     Tree(SupTree),
     Sup(Box<dyn Segmenter>),
     Mma(Mma),
+    Classes(usize),
 }
 
 /// Calls a builder's setter if its option was given.
@@ -26,6 +27,7 @@ impl Method {
     pub fn new(args: &MethodArgs) -> Result<Self, Failure> {
         refuse_foreign_options(args)?;
         let method = match args.method {
+            _ if args.class_count.is_some() => Self::Classes(args.class_count.unwrap_or(1)),
             MethodName::Tree => Self::Tree(tree(args)?),
             MethodName::Sup => Self::Sup(sup(args)),
             MethodName::Mma => {
@@ -34,37 +36,60 @@ impl Method {
             }
         };
         // The library checks parameters as it runs, so one pixel finds a wrong one before any work.
-        let trial = method.segment(&Raster::grey(&array![[0_u8]])?, None, &Control::new());
+        let pixel = array![[0_u8]];
+        let pixel = Raster::grey(&pixel)?;
+        let trial = match &method {
+            Self::Classes(count) => modeseg::classify(&pixel, (*count).min(1)).map(drop),
+            Self::Tree(tree) => tree
+                .hierarchy(&pixel)
+                .and_then(|tree| tree.cut(args.level.unwrap_or(0.0)))
+                .map(drop),
+            Self::Sup(sup) => sup.segment(&pixel).map(drop),
+            Self::Mma(mma) => mma.segment(&pixel).map(drop),
+        };
         trial.map_err(|error| Failure::Usage(error.to_string()))?;
         Ok(method)
     }
 
-    /// The method's own regions, or exactly `count` of them.
+    /// The regions, and the classes if those come first.
     pub fn segment(
         &self,
         raster: &Raster<'_>,
-        count: Option<usize>,
+        seeds: Option<&ArrayViewD<'_, u32>>,
+        args: &MethodArgs,
         control: &Control<'_>,
-    ) -> modeseg::Result<Segmentation> {
-        let method: &dyn Segmenter = match (self, count) {
-            (Self::Tree(tree), Some(count)) => {
-                return tree.clone().regions(count).segment_with(raster, control);
-            }
-            (Self::Tree(tree), None) => tree,
-            (Self::Sup(sup), _) => &**sup,
-            (Self::Mma(mma), _) => mma,
-        };
-        let regions = method.segment_with(raster, control)?;
-        match count {
-            Some(count) => SupTree::new().hierarchy_over(&regions, raster)?.cut_to(count),
+    ) -> modeseg::Result<(Segmentation, Option<ArrayD<u32>>)> {
+        let merged = |regions: Segmentation| match args.regions {
+            Some(count) => SupTree::new().hierarchy_over(&regions, raster)?.cut_to(count.get()),
             None => Ok(regions),
-        }
+        };
+        Ok(match (self, seeds, args.level) {
+            (Self::Classes(count), ..) => {
+                let classes = modeseg::classify_with(raster, *count, control)?;
+                (classes.connected(), Some(classes.into_labels()))
+            }
+            (Self::Tree(tree), Some(seeds), _) => {
+                let values = tree.hierarchy_with(raster, control)?.cut_by_seeds(seeds)?;
+                (Classes::from_labels(&values, Some(0))?.connected(), Some(values))
+            }
+            (Self::Tree(tree), _, Some(level)) => {
+                (tree.hierarchy_with(raster, control)?.cut(level)?, None)
+            }
+            (Self::Tree(tree), ..) => (tree.segment_with(raster, control)?, None),
+            (Self::Sup(sup), ..) => (merged(sup.segment_with(raster, control)?)?, None),
+            (Self::Mma(mma), ..) => (merged(mma.segment_with(raster, control)?)?, None),
+        })
     }
 }
 
 fn tree(args: &MethodArgs) -> modeseg::Result<SupTree> {
     let tree = set(SupTree::new().objects(args.objects), args.subject, SupTree::subject);
     let tree = set(set(tree, args.size, SupTree::size), args.min_size, SupTree::min_size);
+    let tree = set(
+        set(tree, args.regions.map(usize::from), SupTree::regions),
+        args.compactness,
+        SupTree::compactness,
+    );
     Ok(set(tree, args.model.as_ref().map(io::open_model).transpose()?, SupTree::model))
 }
 
@@ -94,6 +119,9 @@ fn refuse_foreign_options(args: &MethodArgs) -> Result<(), Failure> {
         ("size", args.size.is_some(), tree),
         ("objects", args.objects, tree),
         ("model", args.model.is_some(), tree),
+        ("compactness", args.compactness.is_some(), tree),
+        ("level", args.level.is_some(), tree),
+        ("seeds", args.seeds.is_some(), tree),
         ("radius", args.radius.is_some(), sup),
         ("ratio", args.ratio.is_some(), sup),
         ("window", args.window.is_some(), sup),

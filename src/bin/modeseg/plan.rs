@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use modeseg::io::Output;
 
 use crate::Failure;
-use crate::args::{FitArgs, SegmentArgs};
+use crate::args::{FitArgs, MeasureArgs, SegmentArgs, Style};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Product {
     Picture,
     Labels,
     Classes,
+    Palette,
     Stats,
     Outlines,
 }
@@ -23,7 +24,7 @@ impl Product {
         match self {
             Self::Picture => &["png", "jpg", "jpeg", "bmp", "webp", "tif", "tiff", "npy"],
             Self::Labels | Self::Classes => &["npy", "tif", "tiff", "nii", "nii.gz", "png"],
-            Self::Stats => &["csv"],
+            Self::Stats | Self::Palette => &["csv"],
             Self::Outlines => &["svg", "geojson", "json"],
         }
     }
@@ -35,6 +36,14 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    pub fn wants(&self, product: Product) -> bool {
+        self.outputs.iter().any(|(own, _)| *own == product)
+    }
+
+    pub fn paths(&self) -> String {
+        Vec::from_iter(self.outputs.iter().map(|(_, path)| path.to_string_lossy())).join(", ")
+    }
+
     /// Fails early for what would otherwise fail after the work.
     pub fn check_outputs(&self, force: bool) -> Result<(), Failure> {
         self.outputs.iter().try_for_each(|(_, path)| check_writable(path, force))
@@ -52,16 +61,53 @@ pub fn check_writable(path: &Path, force: bool) -> Result<(), Failure> {
 }
 
 pub fn jobs(args: &SegmentArgs) -> Result<Vec<Job<'_>>, Failure> {
-    let patterns = patterns(args)?;
+    let outputs = &args.outputs;
+    let mut patterns = patterns(
+        &[
+            (Product::Outlines, &outputs.outlines),
+            (Product::Labels, &outputs.labels),
+            (Product::Classes, &outputs.classes),
+            (Product::Palette, &outputs.palette),
+            (Product::Stats, &outputs.stats),
+            (Product::Picture, &outputs.output),
+        ],
+        outputs.style,
+    )?;
+    if patterns.is_empty() {
+        patterns.push((Product::Picture, Path::new("{}.segments.png")));
+    }
+    let seeds =
+        args.inputs.iter().filter_map(|input| Some(path_for(args.method.seeds.as_ref()?, input)));
+    plan(
+        &args.inputs,
+        &patterns,
+        args.raster.mask.iter().chain(&args.method.model).cloned().chain(seeds),
+    )
+}
+
+pub fn measure_job(args: &MeasureArgs) -> Result<Job<'_>, Failure> {
+    let patterns = patterns(
+        &[(Product::Outlines, &args.outlines), (Product::Stats, &args.stats)],
+        args.style,
+    )?;
+    let others = args.raster.mask.iter().chain([&args.labels]).cloned();
+    Ok(plan(std::slice::from_ref(&args.image), &patterns, others)?.remove(0))
+}
+
+/// A job for each of the `inputs`. Neither they nor the `others` that are read may be written to.
+fn plan<'a>(
+    inputs: &'a [PathBuf],
+    patterns: &[(Product, &Path)],
+    others: impl Iterator<Item = PathBuf>,
+) -> Result<Vec<Job<'a>>, Failure> {
     let outputs = |input| {
         patterns.iter().map(|&(product, pattern)| (product, path_for(pattern, input))).collect()
     };
     let jobs: Vec<Job<'_>> =
-        args.inputs.iter().map(|input| Job { input, outputs: outputs(input) }).collect();
+        inputs.iter().map(|input| Job { input, outputs: outputs(input) }).collect();
 
-    let inputs = args.inputs.iter().chain(&args.raster.mask).chain(&args.method.model);
     let mut taken: HashMap<PathBuf, Option<&Path>> =
-        inputs.map(|input| (identity(input), None)).collect();
+        inputs.iter().cloned().chain(others).map(|input| (identity(&input), None)).collect();
     for job in &jobs {
         for (_, path) in &job.outputs {
             if let Some(input) = Output::new(path).paths()[1..]
@@ -114,19 +160,13 @@ pub fn check_fit(args: &FitArgs) -> Result<(), Failure> {
     check_writable(&args.model, args.force)
 }
 
-fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
-    let outputs = &args.outputs;
-    let options = [
-        (Product::Outlines, &outputs.outlines),
-        (Product::Labels, &outputs.labels),
-        (Product::Classes, &outputs.classes),
-        (Product::Stats, &outputs.stats),
-        (Product::Picture, &outputs.output),
-    ];
-    let patterns: Vec<_> = options
-        .into_iter()
-        .filter_map(|(product, path)| Some((product, path.as_deref()?)))
-        .collect();
+fn patterns<'a>(
+    options: &[(Product, &'a Option<PathBuf>)],
+    style: Option<Style>,
+) -> Result<Vec<(Product, &'a Path)>, Failure> {
+    let patterns = Vec::from_iter(
+        options.iter().filter_map(|&(product, path)| Some((product, path.as_deref()?))),
+    );
     for (product, path) in &patterns {
         let name = path.to_string_lossy().to_ascii_lowercase();
         if !product.extensions().iter().any(|known| name.ends_with(&format!(".{known}"))) {
@@ -137,14 +177,15 @@ fn patterns(args: &SegmentArgs) -> Result<Vec<(Product, &Path)>, Failure> {
             )));
         }
     }
-    if outputs.style.is_some() && outputs.output.is_none() && !patterns.is_empty() {
-        return Err(Failure::Usage("--style needs --output".into()));
+    let is_styled = |&(product, path): &(Product, &Path)| {
+        let is_svg =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+        product == Product::Picture || (is_svg && style != Some(Style::Borders))
+    };
+    if style.is_some() && !patterns.is_empty() && !patterns.iter().any(is_styled) {
+        return Err(Failure::Usage("--style needs --output, or for mean or labels an .svg".into()));
     }
-    Ok(if patterns.is_empty() {
-        vec![(Product::Picture, Path::new("{}.segments.png"))]
-    } else {
-        patterns
-    })
+    Ok(patterns)
 }
 
 fn name(input: &Path) -> &OsStr {

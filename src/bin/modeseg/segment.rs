@@ -1,33 +1,34 @@
 //! `modeseg segment`.
 
 use std::io::Write;
-use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use modeseg::io::{Batch, Image, Output};
 use modeseg::mma::Levels;
-use modeseg::ndarray::{ArrayD, ArrayViewD};
+use modeseg::ndarray::ArrayD;
 use modeseg::sup::{CLASS_RADIUS, classify_with};
-use modeseg::{Channels, Control, Error, Measurements, Outlines, Raster, Segmentation};
+use modeseg::{Channels, Palette, Raster, Segmentation};
 use serde_json::{Value, json};
 
 use crate::args::{SegmentArgs, Style};
+use crate::measure::{self, Vectors, by_frame};
 use crate::method::Method;
 use crate::plan::{self, Job, Product};
 use crate::progress::{each_with_bar, with_bar};
 use crate::{Failure, input, tell};
 
 pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
-    let method = Method::new(&args.method)?;
     input::prepare(&args.raster, args.threads)?;
+    let (method, vectors) =
+        (Method::new(&args.method)?, Vectors::new(args.outputs.simplify, args.outputs.style)?);
     let jobs = plan::jobs(args)?;
 
     let mut status = ExitCode::SUCCESS;
     for job in &jobs {
         let outcome = job.check_outputs(args.outputs.force).and_then(|()| {
-            let report =
-                segment(job, &method, args).map_err(|error| input::failure(job.input, error))?;
+            let report = segment(job, &method, vectors, args)
+                .map_err(|error| input::failure(job.input, error))?;
             Ok(writeln!(std::io::stdout(), "{report}")?)
         });
         if let Err(failure) = outcome {
@@ -37,132 +38,175 @@ pub fn run(args: &SegmentArgs) -> Result<ExitCode, Failure> {
     Ok(status)
 }
 
-/// Does one job, and returns the line that reports it.
-fn segment(job: &Job<'_>, method: &Method, args: &SegmentArgs) -> modeseg::Result<String> {
-    let image = input::open(job.input, args.raster.mask.as_deref(), &args.raster)?;
-    let start = Instant::now();
-    let frames = image.frames().map(|frame| input::with_range(frame, &args.raster));
-    let frames = frames.collect::<modeseg::Result<Vec<_>>>()?;
-    if job.outputs.iter().any(|(product, _)| *product == Product::Outlines)
-        && let [slices @ (2..), _, _] = frames[0].shape()
-    {
-        return Err(Error::parameter("the number of slices", slices, "1 for --outlines"));
-    }
-    if args.method.color.is_some() && !frames[0].channels().is_color() {
-        tell(&format!("{}: --color has no effect, since it is not RGB", job.input.display()));
-    }
-    let count = args.method.regions.map(usize::from);
-    let regions = Segmentation::stack(each_with_bar(&frames, |frame, control| {
-        method.segment(frame, count, control)
-    })?)?;
-    let seconds = start.elapsed().as_secs_f64();
-    // Pictures and classes are of all frames at once, so that they mean the same in each.
-    let raster = match &frames[..] {
-        [frame] => frame.clone(),
-        _ => input::with_range(image.stack(), &args.raster)?,
-    };
-    let is_posterized = args.outputs.style.is_none() && args.method.regions.is_none();
-    let needs_levels = args.outputs.json
-        || job
-            .outputs
-            .iter()
-            .any(|(product, _)| matches!(product, Product::Picture | Product::Classes));
-    let levels = match method {
-        Method::Mma(mma) if needs_levels => Some(mma.fit(&raster)?),
-        _ => None,
-    };
-
-    let (batch, labels, control) =
-        (Batch::new(), labels_by_frame(&regions, &frames), &Control::new());
-    for (product, path) in &job.outputs {
-        let output = Output::new(path).overwrite(args.outputs.force).like(&image).batch(&batch);
-        match (product, &levels) {
-            (Product::Picture, Some(levels)) if is_posterized => {
-                output.write_posterized(levels, &raster)
-            }
-            (Product::Picture, _) => {
-                output.write_picture(&draw(&regions, &raster, args.outputs.style)?, &raster)
-            }
-            (Product::Classes, Some(levels)) => {
-                output.write_labels(&levels.classify(&raster)?.labels())
-            }
-            (Product::Classes, None) => {
-                let classes =
-                    with_bar(|control| classify_with(&regions, &raster, CLASS_RADIUS, control))?;
-                output.write_labels(&classes.labels())
-            }
-            (Product::Labels, _) => output.write_labels(&regions.labels()),
-            (Product::Stats, _) => {
-                let each = labels
-                    .iter()
-                    .zip(&frames)
-                    .map(|(labels, frame)| Measurements::of(labels, frame, control));
-                output.write_frame_stats(&each.collect::<modeseg::Result<Vec<_>>>()?)
-            }
-            (Product::Outlines, _) => {
-                let each = labels.iter().map(|labels| Outlines::of(labels, control));
-                output.write_frame_outlines(&each.collect::<modeseg::Result<Vec<_>>>()?)
-            }
-        }?;
-    }
-    batch.commit()?;
-    if args.outputs.json {
-        return Ok(to_json(job.input, &image, &regions, levels.as_ref(), seconds).to_string());
-    }
-    let paths: Vec<_> = job.outputs.iter().map(|(_, path)| path.to_string_lossy()).collect();
-    let kind = if args.method.objects { "objects" } else { "regions" };
-    Ok(format!("{}: {} {kind} -> {}", job.input.display(), regions.count(), paths.join(", ")))
-}
-
-fn labels_by_frame<'a>(
-    regions: &'a Segmentation,
-    frames: &[Raster<'_>],
-) -> Vec<ArrayViewD<'a, u32>> {
-    let shape = frames[0].shape();
-    let each = regions.as_slice().chunks_exact(shape.iter().product());
-    each.map(|labels| ArrayViewD::from_shape(shape, labels).expect("the chunk has that size"))
-        .collect()
-}
-
-fn draw(
-    regions: &Segmentation,
-    raster: &Raster<'_>,
-    style: Option<Style>,
-) -> modeseg::Result<ArrayD<u8>> {
-    match style.unwrap_or(Style::Mean) {
-        Style::Mean => regions.draw_means(raster),
-        Style::Borders => regions.draw_borders(raster),
-        Style::Labels => Ok(regions.draw_labels()),
-    }
-}
-
-fn to_json(
-    input: &Path,
-    image: &Image,
-    regions: &Segmentation,
-    levels: Option<&Levels>,
+/// What was found in one input.
+struct Found<'a> {
+    frames: Vec<Raster<'a>>,
+    /// All frames at once, so that pictures and classes mean the same in each.
+    stack: Raster<'a>,
+    regions: Segmentation,
+    /// Those of `--class-count` or `--seeds`.
+    classes: Option<ArrayD<u32>>,
+    levels: Option<Levels>,
     seconds: f64,
-) -> Value {
-    let ranges: Vec<_> = regions.ranges().iter().map(|range| [range.low(), range.high()]).collect();
-    let range = match image.stack().channels() {
-        Channels::Bands(_) => json!(ranges),
-        _ => json!(ranges[0]),
-    };
-    let mut report = json!({
-        "input": input.to_string_lossy(),
-        "shape": image.shape(),
-        "regions": regions.count(),
-        "range": range,
-        "seconds": seconds,
-    });
-    if image.is_time_series() {
-        report["frames"] = json!(image.shape()[0]);
+}
+
+/// Does one job, and returns the line that reports it.
+fn segment(
+    job: &Job<'_>,
+    method: &Method,
+    vectors: Vectors,
+    args: &SegmentArgs,
+) -> modeseg::Result<String> {
+    let image = input::open(job.input, args.raster.mask.as_deref(), &args.raster)?;
+    let found = Found::new(job, &image, method, args)?;
+    found.write(job, &image, vectors, args)?;
+    if args.outputs.json {
+        return Ok(found.to_json(job, &image).to_string());
     }
-    if let Some(subject) = regions.subject() {
-        (report["subject"], report["size"]) = (json!(subject), json!(regions.size()));
+    let kind = if args.method.objects { "objects" } else { "regions" };
+    let classes =
+        args.method.class_count.map(|count| format!("{count} classes, ")).unwrap_or_default();
+    Ok(format!(
+        "{}: {classes}{} {kind} -> {}",
+        job.input.display(),
+        found.regions.count(),
+        job.paths()
+    ))
+}
+
+impl<'a> Found<'a> {
+    fn new(
+        job: &Job<'_>,
+        image: &'a Image,
+        method: &Method,
+        args: &SegmentArgs,
+    ) -> modeseg::Result<Self> {
+        let seeds =
+            args.method.seeds.as_ref().map(|path| {
+                input::labels_on(image, &plan::path_for(path, job.input), &args.raster)
+            });
+        let (seeds, start) = (seeds.transpose()?, Instant::now());
+        let frames = input::frames(image, &args.raster)?;
+        measure::check_outlines(job, &frames)?;
+        if args.method.color.is_some() && !frames[0].channels().is_color() {
+            tell(&format!("{}: --color has no effect, since it is not RGB", job.input.display()));
+        }
+        let seeds = by_frame(
+            seeds.as_ref().and_then(|seeds| seeds.as_slice()).unwrap_or_default(),
+            &frames,
+        );
+        let each = each_with_bar(&Vec::from_iter(0..frames.len()), |&frame, control| {
+            method.segment(&frames[frame], seeds.get(frame), &args.method, control)
+        })?;
+        let (regions, classes): (Vec<_>, Vec<_>) = each.into_iter().unzip();
+        let (regions, seconds) = (Segmentation::stack(regions)?, start.elapsed().as_secs_f64());
+        let classes =
+            classes.into_iter().flatten().map(|frame| frame.into_raw_vec_and_offset().0).reduce(
+                |mut all, frame| {
+                    all.extend(frame);
+                    all
+                },
+            );
+        let classes = classes.map(|all| {
+            ArrayD::from_shape_vec(regions.labels().shape(), all).expect("the frames fill it")
+        });
+
+        let stack = if let [frame] = &frames[..] {
+            frame.clone()
+        } else {
+            input::with_range(image.stack(), &args.raster)?
+        };
+        let needs_levels = args.outputs.json
+            || [Product::Picture, Product::Classes, Product::Palette]
+                .into_iter()
+                .any(|product| job.wants(product));
+        let levels = match method {
+            Method::Mma(mma) if needs_levels => Some(mma.fit(&stack)?),
+            _ => None,
+        };
+        Ok(Self { frames, stack, regions, classes, levels, seconds })
     }
-    if let Some(levels) = levels {
-        report["levels"] = json!(levels.centroids().collect::<Vec<_>>());
+
+    fn write(
+        &self,
+        job: &Job<'_>,
+        image: &Image,
+        vectors: Vectors,
+        args: &SegmentArgs,
+    ) -> modeseg::Result<()> {
+        let Self { frames, stack, regions, .. } = self;
+        let grouped = match (&self.classes, &self.levels) {
+            (None, levels) if job.wants(Product::Classes) || job.wants(Product::Palette) => Some(
+                with_bar(|control| match levels {
+                    Some(levels) => levels.classify_with(stack, control),
+                    None => classify_with(regions, stack, CLASS_RADIUS, control),
+                })?
+                .into_labels(),
+            ),
+            _ => None,
+        };
+        let classes = || self.classes.as_ref().or(grouped.as_ref()).expect("they are wanted");
+        let palette = || with_bar(|control| Palette::of(classes(), stack, control));
+        let labels = by_frame(regions.as_slice(), frames);
+        let is_measured = job.wants(Product::Stats) || job.wants(Product::Outlines);
+        let statistics =
+            if is_measured { measure::statistics(&labels, frames)? } else { Vec::new() };
+
+        let (batch, shows_classes) =
+            (Batch::new(), args.outputs.style.is_none() && args.method.regions.is_none());
+        for (product, path) in &job.outputs {
+            let output = Output::new(path).overwrite(args.outputs.force).like(image).batch(&batch);
+            match (product, &self.levels) {
+                (Product::Picture, Some(levels)) if shows_classes => {
+                    output.write_posterized(levels, stack)
+                }
+                (Product::Picture, _) if shows_classes && args.method.class_count.is_some() => {
+                    output.write_picture(&palette()?.draw(&modeseg::Control::new())?, stack)
+                }
+                (Product::Picture, _) => {
+                    output.write_picture(&self.draw(args.outputs.style)?, stack)
+                }
+                (Product::Classes, _) => output.write_labels(classes()),
+                (Product::Palette, _) => output.write_palette(&palette()?),
+                (Product::Labels, _) => output.write_labels(&regions.labels()),
+                (Product::Stats, _) => output.write_frame_stats(&statistics),
+                (Product::Outlines, _) => vectors.write(&output, &labels, &statistics, &frames[0]),
+            }?;
+        }
+        batch.commit()
     }
-    report
+
+    fn draw(&self, style: Option<Style>) -> modeseg::Result<ArrayD<u8>> {
+        with_bar(|control| match style.unwrap_or(Style::Mean) {
+            Style::Mean => self.regions.draw_means_with(&self.stack, control),
+            Style::Borders => self.regions.draw_borders_with(&self.stack, control),
+            Style::Labels => self.regions.draw_labels_with(control),
+        })
+    }
+
+    fn to_json(&self, job: &Job<'_>, image: &Image) -> Value {
+        let ranges: Vec<_> =
+            self.frames[0].ranges().iter().map(|range| [range.low(), range.high()]).collect();
+        let range = match self.stack.channels() {
+            Channels::Bands(_) => json!(ranges),
+            _ => json!(ranges[0]),
+        };
+        let mut report = json!({
+            "input": job.input.to_string_lossy(),
+            "shape": image.shape(),
+            "regions": self.regions.count(),
+            "range": range,
+            "seconds": self.seconds,
+        });
+        if image.is_time_series() {
+            report["frames"] = json!(self.frames.len());
+        }
+        if let Some(subject) = self.regions.subject() {
+            (report["subject"], report["size"]) = (json!(subject), json!(self.regions.size()));
+        }
+        if let Some(levels) = &self.levels {
+            report["levels"] = json!(levels.centroids().collect::<Vec<_>>());
+        }
+        report
+    }
 }

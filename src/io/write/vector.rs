@@ -4,36 +4,75 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
+use super::table;
 use crate::io::Cause;
 use crate::io::geo::{Georeference, pixel_area, to_map};
-use crate::regions::{Outlines, Polygon, label_color};
+use crate::raster::{Channels, Raster};
+use crate::regions::{Measurements, Outlines, Polygon, Region, label_color};
 
-/// Visits each label with its polygons, and its frame if there are several.
-fn for_each_region(
-    frames: &[Outlines],
-    mut visit: impl FnMut(u32, &[Polygon<'_>], Option<usize>) -> Result<(), Cause>,
+/// One frame's outlines, and their statistics if they are wanted.
+pub(in crate::io) type Frame<'a> = (&'a Outlines, Option<&'a Measurements>);
+
+/// A label's polygons and statistics, and its frame if there are several.
+struct Feature<'a> {
+    label: u32,
+    pieces: &'a [Polygon<'a>],
+    region: Option<&'a Region>,
+    frame: Option<usize>,
+}
+
+fn for_each_feature(
+    frames: &[Frame<'_>],
+    mut visit: impl FnMut(Feature<'_>) -> Result<(), Cause>,
 ) -> Result<(), Cause> {
-    frames.iter().enumerate().try_for_each(|(frame, outlines)| {
-        let polygons: Vec<_> = outlines.polygons().collect();
-        let mut regions = polygons.chunk_by(|a, b| a.label() == b.label());
-        regions.try_for_each(|pieces| {
-            visit(pieces[0].label(), pieces, (frames.len() > 1).then_some(frame))
-        })
-    })
+    for (frame, (outlines, regions)) in frames.iter().enumerate() {
+        for pieces in Vec::from_iter(outlines.polygons()).chunk_by(|a, b| a.label() == b.label()) {
+            let label = pieces[0].label();
+            let region = regions.map(|regions| {
+                regions.get(label).ok_or_else(|| format!("the statistics lack label {label}"))
+            });
+            visit(Feature {
+                label,
+                pieces,
+                region: region.transpose()?,
+                frame: (frames.len() > 1).then_some(frame),
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// A region's mean as a picture of `raster` would show it.
+fn mean_color(region: &Region, raster: &Raster<'_>) -> Result<[u8; 3], Cause> {
+    let channels = if raster.channels().is_color() {
+        Channels::Rgb
+    } else {
+        Channels::Bands(raster.channels().count())
+    };
+    let rgb = Raster::from_slice(region.mean(), 1, 1, region.mean().len(), channels)?
+        .with_ranges(raster.ranges())?
+        .to_rgb();
+    Ok(rgb.as_slice().unwrap_or_default().try_into()?)
 }
 
 fn rings(polygon: Polygon<'_>) -> impl Iterator<Item = &[[u32; 2]]> {
     std::iter::once(polygon.exterior()).chain(polygon.holes())
 }
 
-pub(in crate::io) fn svg(sink: &mut impl Write, frames: &[Outlines]) -> Result<(), Cause> {
-    let [height, width] = frames[0].shape();
+pub(in crate::io) fn svg(
+    sink: &mut impl Write,
+    frames: &[Frame<'_>],
+    shown: Option<&Raster<'_>>,
+) -> Result<(), Cause> {
+    let [height, width] = frames[0].0.shape();
     writeln!(
         sink,
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" shape-rendering="crispEdges">"#
     )?;
-    for_each_region(frames, |label, pieces, frame| {
-        let [red, green, blue] = label_color(label);
+    for_each_feature(frames, |Feature { label, pieces, region, frame }| {
+        let [red, green, blue] = region
+            .zip(shown)
+            .map_or(Ok(label_color(label)), |(region, raster)| mean_color(region, raster))?;
         let class = frame.map(|frame| format!(r#" class="frame-{frame}""#)).unwrap_or_default();
         write!(
             sink,
@@ -52,7 +91,7 @@ pub(in crate::io) fn svg(sink: &mut impl Write, frames: &[Outlines]) -> Result<(
 
 pub(in crate::io) fn geojson(
     sink: &mut impl Write,
-    frames: &[Outlines],
+    frames: &[Frame<'_>],
     place: Option<&Georeference>,
 ) -> Result<(), Cause> {
     let (transform, system) =
@@ -62,13 +101,26 @@ pub(in crate::io) fn geojson(
         r#"{{"type":"FeatureCollection","crs":{},"features":["#,
         system.unwrap_or_default()
     )?;
+    let columns = Vec::from_iter(
+        frames[0].1.into_iter().flat_map(|like| table::columns(like, transform)).flatten(),
+    );
     let (mut separator, mut on_map) = ("", Vec::new());
-    for_each_region(frames, |label, pieces, frame| {
+    for_each_feature(frames, |Feature { label, pieces, region, frame }| {
         let (kind, open, close) =
             if pieces.len() == 1 { ("Polygon", "", "") } else { ("MultiPolygon", "[", "]") };
         writeln!(sink, "{}", std::mem::replace(&mut separator, ","))?;
-        let frame = frame.map(|frame| format!(r#","frame":{frame}"#)).unwrap_or_default();
-        write!(sink, r#"{{"type":"Feature","properties":{{"label":{label}{frame}}},"#)?;
+        write!(sink, r#"{{"type":"Feature","properties":{{"label":{label}"#)?;
+        for (name, value) in region
+            .iter()
+            .flat_map(|region| columns.iter().skip(1).map(|(name, value)| (name, value(region))))
+        {
+            match value.is_finite() {
+                true => write!(sink, r#","{name}":{value}"#)?,
+                false => write!(sink, r#","{name}":null"#)?,
+            }
+        }
+        frame.iter().try_for_each(|frame| write!(sink, r#","frame":{frame}"#))?;
+        write!(sink, "}},")?;
         write!(sink, r#""geometry":{{"type":"{kind}","coordinates":{open}"#)?;
         for (piece, &polygon) in pieces.iter().enumerate() {
             sink.write_all(if piece == 0 { b"[" } else { b",[" })?;

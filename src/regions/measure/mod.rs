@@ -1,6 +1,11 @@
 //! The statistics of regions.
 
+mod ellipse;
+mod hull;
+mod medians;
+mod polyhedron;
 mod shapes;
+mod steps;
 mod values;
 
 use std::fmt;
@@ -44,7 +49,10 @@ struct Table {
     spacing: [f64; 3],
     shapes: Vec<Shape>,
     inner_borders: Vec<f64>,
+    hull_sizes: Vec<u64>,
     values: Values,
+    medians: Vec<f64>,
+    border_strengths: Vec<f64>,
     graph: RegionGraph,
 }
 
@@ -56,7 +64,8 @@ impl Table {
 
 impl Measurements {
     /// Measures `raster` under anyone's labels, which may have any strides and any gaps in their
-    /// numbers, and need not be connected. Label 0 is left out. Takes one pass over each.
+    /// numbers, and need not be connected. Label 0 is left out. Time is about linear in the pixels, and the
+    /// medians need a copy of the samples.
     ///
     /// # Errors
     /// [`Error::Shape`](crate::Error::Shape) unless `labels` has the raster's shape, and
@@ -70,17 +79,35 @@ impl Measurements {
         let (grid, spacing @ [z, y, x]) = (raster.grid, raster.spacing_zyx());
         let sizes = [if labels.ndim() == 3 { y * x } else { 0.0 }, z * x, z * y];
         let table = Exec::run(control, |exec| {
-            let exec = exec.part(0.25);
+            let exec = exec.part(1.0 / 7.0);
             let (runs, names) = LabelView::new(labels)?.groups(exec)?;
             let geometry = || {
                 Ok((
                     shapes(&runs, spacing, sizes, exec)?,
                     RegionGraph::of_runs(&runs, names, sizes, exec)?,
+                    hull::hull_sizes(&runs, exec)?,
                 ))
             };
-            let ((shapes, (graph, inner_borders)), values) =
-                exec.sized(labels.len()).join(geometry, || Values::measure(&runs, raster, exec))?;
-            Ok(Arc::new(Table { grid, spacing, shapes, inner_borders, values, graph }))
+            let samples = || {
+                Ok((
+                    Values::measure(&runs, raster, exec)?,
+                    medians::medians(&runs, raster, exec)?,
+                    steps::border_strengths(&runs, raster, exec)?,
+                ))
+            };
+            let ((shapes, (graph, inner_borders), hull_sizes), (values, medians, border_strengths)) =
+                exec.sized(labels.len()).join(geometry, samples)?;
+            Ok(Arc::new(Table {
+                grid,
+                spacing,
+                shapes,
+                inner_borders,
+                hull_sizes,
+                values,
+                medians,
+                border_strengths,
+                graph,
+            }))
         })?;
         let regions = (1..table.shapes.len()).map(|index| Region { table: table.clone(), index });
         Ok(Self { regions: regions.collect(), table })
@@ -198,6 +225,46 @@ impl Region {
         self.table.own_axes(&self.shape().centroid)
     }
 
+    /// The longest axis of the ellipse, or ellipsoid, that has its second moments.
+    pub fn major_axis(&self) -> f64 {
+        self.shape().ellipse.major
+    }
+
+    /// The shortest axis of that.
+    pub fn minor_axis(&self) -> f64 {
+        self.shape().ellipse.minor
+    }
+
+    /// That of an ellipse of those two axes: 0 for a circle or a single pixel, and 1 for a line.
+    pub fn eccentricity(&self) -> f64 {
+        let ratio =
+            if self.major_axis() > 0.0 { self.minor_axis() / self.major_axis() } else { 1.0 };
+        (1.0 - ratio * ratio).sqrt()
+    }
+
+    /// The angle from the y axis to the major axis, from -π / 2 to π / 2, and positive toward x. It is NaN in
+    /// a volume.
+    pub fn orientation(&self) -> f64 {
+        self.shape().ellipse.orientation
+    }
+
+    /// Its pixels over those of its convex hull.
+    pub fn solidity(&self) -> f64 {
+        f64::from(self.shape().pixels) / self.table.hull_sizes[self.index] as f64
+    }
+
+    /// The median of its values.
+    pub fn median(&self) -> &[f64] {
+        let channels = self.table.values.channels();
+        &self.table.medians[self.index * channels..][..channels]
+    }
+
+    /// The mean step in value from its pixels to the valid ones of other labels beside them, 0 included. A step
+    /// of several channels is their root mean square. It is NaN if there is no such pixel.
+    pub fn border_strength(&self) -> f64 {
+        self.table.border_strengths[self.index]
+    }
+
     /// The mean of its values.
     pub fn mean(&self) -> &[f64] {
         self.table.values.of(self.index, Statistic::Mean)
@@ -241,6 +308,6 @@ impl fmt::Debug for Region {
             .field("min", &self.min())
             .field("max", &self.max())
             .field("neighbours", &self.neighbours())
-            .finish()
+            .finish_non_exhaustive()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::ellipse::{Ellipse, Moments};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::regions::Runs;
@@ -12,6 +13,7 @@ pub(super) struct Shape {
     pub pixels: u32,
     pub bounds: [Range<usize>; 3],
     pub centroid: [f64; 3],
+    pub ellipse: Ellipse,
     /// The length that lies on the rim of the image.
     pub rim: f64,
 }
@@ -24,8 +26,15 @@ pub(super) fn shapes(
     exec: Exec<'_>,
 ) -> Result<Vec<Shape>> {
     let (grid, none) = (runs.grid, || Range { start: usize::MAX, end: 0 });
-    let empty = Shape { pixels: 0, bounds: [none(), none(), none()], centroid: [0.0; 3], rim: 0.0 };
+    let empty = Shape {
+        pixels: 0,
+        bounds: [none(), none(), none()],
+        centroid: [0.0; 3],
+        ellipse: Ellipse::default(),
+        rim: 0.0,
+    };
     let mut shapes = vec![empty; runs.count as usize + 1];
+    let mut moments = vec![Moments::default(); shapes.len()];
     let on_rim = |span: &Range<usize>, extent| {
         f64::from(u8::from(span.start == 0) + u8::from(span.end == extent))
     };
@@ -40,16 +49,14 @@ pub(super) fn shapes(
             for (axis, span) in [&slice, &row, &run].into_iter().enumerate() {
                 let bounds = &mut shape.bounds[axis];
                 *bounds = bounds.start.min(span.start)..bounds.end.max(span.end);
-                shape.centroid[axis] +=
-                    length * (f64::from(span.start as u32) + f64::from(span.end as u32 - 1));
             }
+            moments[label as usize].add([z, y, run.start].map(|at| f64::from(at as u32)), length);
         });
         exec.tick(grid.lines())?;
     }
-    for shape in &mut shapes {
-        for (centre, step) in shape.centroid.iter_mut().zip(spacing) {
-            *centre = *centre / (2.0 * f64::from(shape.pixels)) * step;
-        }
+    for (shape, moments) in shapes.iter_mut().zip(moments) {
+        (shape.centroid, shape.ellipse) =
+            (moments.centroid(spacing), moments.ellipse(spacing, grid.depth() > 1));
     }
     Ok(shapes)
 }

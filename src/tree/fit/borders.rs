@@ -218,7 +218,7 @@ impl<D: Describer> Criterion<D::Region, D::Border> for Observed<'_, D> {
         let describer = &self.lesson.describer;
         match &self.scorer {
             Some(scorer) => {
-                FittedCost { describer, scorer, mean_size: None }.costs(graph, borders, costs)
+                FittedCost { describer, scorer, sizing: None }.costs(graph, borders, costs)
             }
             None => costs.extend(borders.iter().map(|&border| {
                 let pair = graph.pair(border);

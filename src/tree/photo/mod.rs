@@ -14,7 +14,7 @@ use super::features::{Curve, Sink};
 use super::survey::Picture;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
-use crate::math::{at_least, at_most, ln, power};
+use crate::math::{at_least, at_most, power};
 use crate::regions::{Node, Pooled, Runs};
 
 /// The cells that an image, and a volume, are shrunk to. The first is that of a BSDS500 photograph.
@@ -256,12 +256,6 @@ impl Describer for Photo {
         sink.log("middle edge", middle * per_length + 0.3);
         sink.log("broad edge", broad * per_length + 0.2);
         sink.log("clutter", clutter * per_length + 0.5);
-
-        // Unlike histograms, and edges, are less often chance between large regions.
-        let growth = ln(pair.mass() * per_extent) * if self.is_volume { 2.0 / 3.0 } else { 1.0 }
-            - Self::USUAL_SIZE;
-        sink.plain("size times histograms", growth * (lightness + red + blue).sqrt());
-        sink.plain("size times edge", growth * ln(fine * per_length + 0.5));
 
         sink.log("picture noise", self.noise + 0.5);
         sink.log("picture extent", at_most(self.extent, 1.0));

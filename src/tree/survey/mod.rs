@@ -3,6 +3,7 @@
 mod alpha;
 mod bands;
 mod components;
+mod measurement;
 mod sample;
 mod steps;
 mod tone;
@@ -10,6 +11,7 @@ mod tone;
 use self::alpha::Backdrop;
 use self::bands::Projection;
 pub(super) use self::components::principal_components;
+pub(super) use self::measurement::Measurement;
 pub(super) use self::sample::{Point, Sample, Unevenness};
 pub(super) use self::steps::Steps;
 use self::tone::Tone;
@@ -17,6 +19,7 @@ pub(super) use self::tone::{BLACK, WHITE};
 use crate::error::Result;
 use crate::exec::{Exec, Level, lanes};
 use crate::raster::{Grid, Line, Raster, ValueRange};
+use crate::regions::{LabelSums, Runs};
 
 /// A raster as every subject sees it: in levels of grey, or of red, green and blue.
 pub(super) struct Picture<'a> {
@@ -95,6 +98,25 @@ impl<'a> Picture<'a> {
                 backdrop.apply(simd, alphas, line);
             }
         }
+    }
+
+    /// Each of the `leaves`' mean lightness, and two channels of raised chroma.
+    pub fn colors_of(&self, leaves: &Runs, exec: Exec<'_>) -> Result<Vec<[f32; 3]>> {
+        let (grid, channels, simd) = (leaves.grid, self.channels(), exec.simd());
+        let (mut load, mut line, mut labels) =
+            (self.loader(simd), Line::default(), vec![0; grid.width()]);
+        let mut sums = LabelSums::new(simd, leaves.count, channels, grid.width());
+        for index in 0..grid.lines() {
+            load(index, &mut line);
+            leaves.paint_line(index, &mut labels, |leaf| leaf);
+            sums.add(&labels, |channel| line.plane(channel));
+            exec.tick(grid.lines())?;
+        }
+        let color = |means: &[f32]| {
+            let [red, green, blue] = [0, 1, 2].map(|channel| means[channel % channels]);
+            [(red + green + blue) / 3.0, 2.0 * (red - green), 0.75 * (red + green) - 1.5 * blue]
+        };
+        Ok(sums.means().chunks_exact(channels).map(color).collect())
     }
 
     /// How many pixels are not left out. Reads them all.

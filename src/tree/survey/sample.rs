@@ -172,6 +172,11 @@ impl Sample {
         })
     }
 
+    /// One channel's noise by the median, to which the edges of a clean drawing are none.
+    pub fn median_noise(&self, channel: usize) -> f32 {
+        self.quantile(0.5, |point| 0.75 * point.mixed_difference(channel, &[1.0]) as f32)
+    }
+
     /// The standard deviation of the noise in a weighted sum of the channels from `first` on.
     pub fn noise(&self, first: usize, weights: &[f32]) -> f32 {
         noise_deviation(self.points().map(|point| point.mixed_difference(first, weights)).collect())

@@ -1,0 +1,59 @@
+//! How like a value's seeds a leaf's colour is: a kernel density estimate.
+
+use super::Mark;
+use super::graph::LeafGraph;
+use crate::exec::{Level, dispatch};
+use crate::math::decay;
+
+/// The kernel's standard deviation, in levels, and the density that any colour has.
+const BANDWIDTH: f32 = 9.0;
+const FLOOR: f32 = 1e-3;
+/// The most marks that are compared with.
+const SAMPLES: usize = 256;
+
+/// Colours, each with its share.
+pub(super) struct ColorModel(Vec<([f32; 3], f32)>);
+
+fn sample(marks: &[Mark]) -> impl Iterator<Item = &Mark> + Clone {
+    marks.iter().step_by(marks.len().div_ceil(SAMPLES).max(1))
+}
+
+#[inline(always)]
+fn square([a, b, c]: [f32; 3], [d, e, f]: [f32; 3]) -> f32 {
+    (a - d) * (a - d) + (b - e) * (b - e) + (c - f) * (c - f)
+}
+
+impl ColorModel {
+    pub fn of(graph: &LeafGraph, marks: &[Mark]) -> Self {
+        let total: f32 = sample(marks).map(|mark| mark.pixels as f32).sum();
+        Self(
+            sample(marks)
+                .map(|mark| (graph.colors[mark.leaf as usize], mark.pixels as f32 / total))
+                .collect(),
+        )
+    }
+
+    pub fn densities(&self, graph: &LeafGraph, simd: Level) -> Vec<f32> {
+        let [a, b, c] = [0, 1, 2]
+            .map(|channel| Vec::from_iter(graph.colors.iter().map(|color| color[channel])));
+        let mut densities = vec![FLOOR; graph.len()];
+        dispatch!(simd, _ => for &(color, share) in &self.0 {
+            for (((density, &a), &b), &c) in densities.iter_mut().zip(&a).zip(&b).zip(&c) {
+                *density += share * decay(square([a, b, c], color), 2.0 * BANDWIDTH * BANDWIDTH);
+            }
+        });
+        densities
+    }
+}
+
+/// Gives each leaf that no path reaches the value of the mark of nearest colour.
+pub(super) fn assign_islands(graph: &LeafGraph, marks: &[Mark], values: &mut [u32]) {
+    for (value, &color) in
+        values.iter_mut().zip(&graph.colors).skip(1).filter(|(value, _)| **value == 0)
+    {
+        let distance = |mark: &Mark| square(graph.colors[mark.leaf as usize], color);
+        *value = sample(marks)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .map_or(0, |mark| mark.value);
+    }
+}
