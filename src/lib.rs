@@ -89,3 +89,7 @@ pub use crate::tree::{Example, Model, SupTree, classify, classify_with, segment}
 #[cfg(all(doctest, feature = "io"))]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "io"))]
+#[doc = include_str!("../docs/steering.md")]
+struct Steering;

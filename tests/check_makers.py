@@ -252,7 +252,8 @@ def check_nifti():
     scan.set_qform(affine, 1)
     scan.to_filename("scan.nii.gz")
     keep = RANDOM.random(values.shape) < 0.1 * values
-    for order, flips in zip(itertools.permutations(range(3)), itertools.product((1, -1), repeat=3)):
+    orders, signs = itertools.permutations(range(3)), itertools.product((1, -1), repeat=3)
+    for order, flips in zip(orders, signs, strict=False):
         mask = nibabel.Nifti1Image(keep.astype("u1"), affine).as_reoriented(np.c_[order, flips])
         if flips[2] < 0:
             mask.set_qform(mask.affine, 1)

@@ -158,9 +158,12 @@ def check_simplified(path, *options):
         simple = polygons("--simplify", str(tolerance))
         assert shapely.is_valid(simple).all() and shapely.coverage_is_valid(simple)
         assert shapely.area(simple).sum() == shapely.area(exact).sum()
-        assert shapely.distance(
-            shapely.points(shapely.get_coordinates(exact[0])), simple[0].boundary
-        ).max() <= tolerance + 1e-9
+        assert (
+            shapely.distance(
+                shapely.points(shapely.get_coordinates(exact[0])), simple[0].boundary
+            ).max()
+            <= tolerance + 1e-9
+        )
         yield shapely.get_num_coordinates(simple).sum() / shapely.get_num_coordinates(exact).sum()
 
 
@@ -246,7 +249,7 @@ if __name__ == "__main__":
                 check_scene(scene)
         check_shapes()
         assert max(check_simplified(FILES / "photo/coffee.png")) <= 0.25
-        assert max(check_simplified(FILES / "photo/coffee.png", "--regions", "3000")) < 0.6
+        assert max(check_simplified(FILES / "photo/coffee.png", "--regions", "600")) <= 0.25
         assert max(check_simplified(FILES / "photo/chelsea.png", "--method", "mma")) < 1
         check_rare_system()
         check_scores()

@@ -333,15 +333,18 @@ fn statistics_outlines_and_styles_are_written() {
     assert_eq!(
         text("s.csv"),
         "label,area,pixels,perimeter,centroid_y,centroid_x,start_y,start_x,end_y,end_x,\
-         mean_0,variance_0,min_0,max_0,neighbours,border_lengths\n\
-         1,8,4,12,1,0.5,0,0,2,2,0,0,0,0,2,4\n\
-         2,4,2,10,1,2,0,2,2,3,200,0,200,200,1,4\n"
+         mean_0,variance_0,min_0,max_0,neighbours,border_lengths,\
+         major_axis,minor_axis,eccentricity,orientation,solidity,median_0,border_strength\n\
+         1,8,4,12,1,0.5,0,0,2,2,0,0,0,0,2,4,4,2,0.8660254037844386,0,1,0,200\n\
+         2,4,2,10,1,2,0,2,2,3,200,0,200,200,1,4,4,0,1,0,1,200,200\n"
     );
     let outlines: Value = serde_json::from_str(&text("o.geojson")).unwrap();
     assert_eq!(
         outlines["features"][1]["geometry"]["coordinates"],
         json!([[[2, 0], [3, 0], [3, 2], [2, 2], [2, 0]]])
     );
+
+    assert_eq!(outlines["features"][1]["properties"]["mean_0"], 200);
 
     let report = folder.succeed("segment <a&\",b>.npy --outlines {}.svg --json");
     assert_eq!(serde_json::from_str::<Value>(&report).unwrap()["input"], "<a&\",b>.npy");
@@ -363,6 +366,29 @@ fn statistics_outlines_and_styles_are_written() {
     folder.fail("segment scene.npy --stats s.txt", 2, "csv");
     folder.fail("segment scene.npy --style labels --labels v.npy", 2, "--style needs --output");
     assert!(!folder.path("v.npy").exists());
+}
+
+#[test]
+fn seeds_classes_and_anyones_labels_are_written() {
+    let folder = Folder::new();
+    let text = |name| std::fs::read_to_string(folder.path(name)).unwrap();
+    write_npy(folder.path("a.npy"), &array![[200_u8, 200, 10, 10, 90, 90, 200, 200]]).unwrap();
+    folder.succeed("segment a.npy --class-count 3 --classes c.npy --labels l.npy --palette p.csv");
+    assert_eq!(folder.labels("c.npy"), array![[3, 3, 1, 1, 2, 2, 3, 3]].into_dyn());
+    assert_eq!(folder.labels("l.npy"), array![[1, 1, 2, 2, 3, 3, 4, 4]].into_dyn());
+    assert_eq!(text("p.csv"), "class,pixels,value_0\n1,2,10\n2,2,90\n3,4,200\n");
+    folder.fail("segment a.npy --class-count 4", 1, "at most 3");
+    write_npy(folder.path("t.npy"), &array![[[10_u8, 90]], [[90, 200]]]).unwrap();
+    folder.succeed("segment t.npy --layout tyx --class-count 3 --classes tc.npy");
+    assert_eq!(folder.labels("tc.npy"), array![[[1, 2]], [[2, 3]]].into_dyn());
+
+    write_npy(folder.path("a.seeds.npy"), &array![[9_u8, 0, 5, 0, 0, 5, 0, 9]]).unwrap();
+    folder.succeed("segment a.npy --seeds {}.seeds.npy --classes s.npy");
+    assert_eq!(folder.labels("s.npy"), array![[9, 9, 5, 5, 5, 5, 9, 9]].into_dyn());
+
+    folder.succeed("measure s.npy a.npy --stats m.csv --outlines m.svg --style mean");
+    assert!(text("m.csv").contains("\n5,4,4,10,") && text("m.svg").contains("#c8c8c8"));
+    folder.fail("segment a.npy --compactness 0.5", 2, "compactness");
 }
 
 #[test]

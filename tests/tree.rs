@@ -135,10 +135,9 @@ fn a_noisy_ball_in_a_volume_is_one_region() {
 fn a_flat_picture_has_even_superpixels_on_request() {
     let flat = Array2::<u8>::zeros((200, 300));
     let regions = SupTree::new()
-        .leaves(900)
-        .hierarchy(&Raster::grey(&flat).unwrap())
-        .unwrap()
-        .cut_to(600)
+        .regions(600)
+        .compactness(0.5)
+        .segment(&Raster::grey(&flat).unwrap())
         .unwrap();
     let mut sizes = vec![0; 600];
     regions.as_slice().iter().for_each(|&label| sizes[label as usize - 1] += 1);
@@ -215,7 +214,7 @@ mod bsds {
     #[ignore = "needs MODESEG_DATA"]
     fn three_times_the_size_changes_a_photograph_little() {
         let ((small, few), (large, many)) =
-            (validate(Subject::Photo, 1, 4), validate(Subject::Photo, 3, 4));
+            (validate(Subject::Auto, 1, 4), validate(Subject::Auto, 3, 4));
         println!(
             "{few} and {many} regions, covering {} and {}",
             small.covering(),

@@ -187,7 +187,7 @@ SUITES = {
         inputs,
     ]
 }
-WITH_AVX2 = {"tree", "subjects", "steer", "scaling"}
+WITH_AVX2 = {"tree", "subjects", "steer", "scaling", "regions", "files"}
 
 
 def main() -> None:

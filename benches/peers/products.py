@@ -47,7 +47,7 @@ def regions(rust: Rust) -> None:
     for side, counts in [(1000, [10, 1000, 62_500]), (4000, [10, 16_000, 1_000_000])]:
         for count in counts:
             cells = labelled(side, side, count)
-            times = [cold(work, 1, cells, 5)[0] for work in ["stats", "outlines"]]
+            times = [cold(work, 1, cells, 5, rust.build)[0] for work in ["stats", "outlines"]]
             figures = " | ".join(f"{1e9 * time / side**2:.1f}" for time in times)
             print(f"| {side**2 // 10**6} | {count:,} | {figures} |", flush=True)
 

@@ -26,6 +26,7 @@ class Rust:
 
     def __init__(self, *arguments: str, build: str = "target") -> None:
         program = Path(__file__).parent / build / "release/modeseg-peers"
+        self.build = build
         pipe = subprocess.PIPE
         self.process = subprocess.Popen([program, *arguments], stdin=pipe, stdout=pipe, text=True)
         self.folder = tempfile.TemporaryDirectory()
@@ -44,12 +45,12 @@ class Rust:
         return lambda data: self.ask(work, threads, number, data)[0]
 
 
-def cold(work: str, threads: int, data: Array, rounds: int) -> Array:
+def cold(work: str, threads: int, data: Array, rounds: int, build: str = "target") -> Array:
     """The median figures of one call in a new process.
 
     Sizes compare only so: a small call that is repeated reuses its memory, and a large one cannot.
     """
-    runs = [Rust("--cold").ask(work, threads, 0, data) for _ in range(rounds)]
+    runs = [Rust("--cold", build=build).ask(work, threads, 0, data) for _ in range(rounds)]
     return np.asarray(np.median(runs, axis=0))
 
 

@@ -1,7 +1,8 @@
-//! Straightens outlines by Douglas and Peucker's method, each shared border once.
+//! Straightens outlines by the fewest shortcuts (Imai and Iri 1988), each shared border once.
 //!
 //! A shortcut is taken only if it sweeps over no corner of another border, or of another part of its own.
-//! Borders can then neither cross nor change sides, whatever the order in which they are done.
+//! Borders can then neither cross nor change sides, whatever the order in which they are done. A shortcut that
+//! fails is split at its farthest corner.
 
 use foldhash::HashSet;
 
@@ -9,6 +10,9 @@ use crate::error::Result;
 use crate::exec::Exec;
 
 type Point = [u32; 2];
+
+/// The most corners that one shortcut replaces, since its test takes time in their square.
+const LONGEST_SHORTCUT: usize = 512;
 
 /// A bit for each corner of a pixel.
 pub(super) struct Points {
@@ -90,7 +94,8 @@ impl Simplifier {
         ends.into_iter().for_each(|end| self.kept.set(end, true));
         let is_loop = ends[0] == ends[1];
         border.iter().for_each(|&corner| self.done.set(corner, true));
-        let (mut parts, mut depth) = (vec![(0, last)], 0);
+        let mut parts = fewest_shortcuts(border, self.tolerance);
+        parts.iter().for_each(|&(start, _)| self.kept.set(border[start], true));
         while let Some((start, end)) = parts.pop() {
             let (part, chord) = (
                 &border[start..=end],
@@ -106,7 +111,7 @@ impl Simplifier {
                 self.chords.extend(is_loop.then_some(chord));
                 continue;
             };
-            let could_repeat = depth == 0 || is_loop;
+            let could_repeat = end - start == last || is_loop;
             if chord[0] == chord[1]
                 || distance > self.tolerance * self.tolerance
                 || self.sweeps_a_corner(part, distance.sqrt())
@@ -115,7 +120,6 @@ impl Simplifier {
                 self.kept.set(border[farthest], true);
                 parts.extend([(start, farthest), (farthest, end)]);
             }
-            depth += 1;
         }
     }
 
@@ -144,6 +148,44 @@ impl Simplifier {
         part.iter().for_each(|&corner| self.corners.set(corner, true));
         sweeps
     }
+}
+
+/// The first and last index of each. A shortcut must point at the disc around each corner that it passes.
+fn fewest_shortcuts(border: &[Point], tolerance: f64) -> Vec<(usize, usize)> {
+    // The slack keeps a corner at exactly the tolerance within it.
+    let radius = tolerance + 1e-9;
+    let turn = |a: [f64; 2], b: [f64; 2]| a[0] * b[1] - a[1] * b[0];
+    // For each corner, the fewest shortcuts that reach it, and where the last starts.
+    let mut best = Vec::from_iter((0..border.len()).map(|end| (end, end.max(1) - 1)));
+    for start in 0..border.len() {
+        let (mut cone, mut farthest) = (None::<[[f64; 2]; 2]>, 0.0_f64);
+        for end in start + 1..border.len().min(start + LONGEST_SHORTCUT) {
+            let [x, y] =
+                [0, 1].map(|axis| f64::from(border[end][axis]) - f64::from(border[start][axis]));
+            let length = (x * x + y * y).sqrt();
+            let is_inside = cone
+                .is_none_or(|[low, high]| turn(low, [x, y]) >= 0.0 && turn([x, y], high) >= 0.0);
+            if end == start + 1 || (is_inside && length >= farthest) {
+                best[end] = best[end].min((best[start].0 + 1, start));
+            }
+            if length > radius {
+                let (along, across) = ((length * length - radius * radius).sqrt(), radius);
+                let own = [-across, across]
+                    .map(|across| [along * x - across * y, along * y + across * x]);
+                let [low, high] = cone.unwrap_or(own);
+                let [low, high] = [
+                    if turn(low, own[0]) > 0.0 { own[0] } else { low },
+                    if turn(own[1], high) > 0.0 { own[1] } else { high },
+                ];
+                if turn(low, high) < 0.0 {
+                    break;
+                }
+                (cone, farthest) = (Some([low, high]), farthest.max(along));
+            }
+        }
+    }
+    let ends = std::iter::successors(Some(border.len() - 1), |&end| Some(best[end].1));
+    ends.take_while(|&end| end > 0).map(|end| (best[end].1, end)).collect()
 }
 
 /// Positive if `point` is to one side of the line from `a` to `b`.

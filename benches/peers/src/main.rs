@@ -65,7 +65,8 @@ fn regions(work: &str, data: &Array3<u32>) -> Result<f64> {
 
 /// `data` is red, green, blue and the strokes.
 fn seeds(work: &str, data: &Array3<u8>) -> Result<f64> {
-    let (pixels, strokes) = (data.slice(s![.., .., ..3]).to_owned(), data.slice(s![.., .., 3]).mapv(u32::from));
+    let (pixels, strokes) =
+        (data.slice(s![.., .., ..3]).to_owned(), data.slice(s![.., .., 3]).mapv(u32::from));
     let grow = || SupTree::new().hierarchy(&Raster::rgb(&pixels)?);
     let hierarchy = grow()?;
     match work {

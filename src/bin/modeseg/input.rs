@@ -82,6 +82,29 @@ pub fn labels_on(image: &Image, path: &Path, args: &RasterArgs) -> modeseg::Resu
     }
 }
 
+/// Opens seeds like labels. With under two values a stroke has been lost, so they are refused.
+pub fn seeds_on(image: &Image, path: &Path, args: &RasterArgs) -> modeseg::Result<ArrayD<u32>> {
+    let seeds = labels_on(image, path, args)?;
+    match count_values(&seeds) {
+        2.. => Ok(seeds),
+        count => Err(Error::file(
+            path,
+            format!(
+                "seeds need two values or more, but it has {count}: 0, black and transparent are no stroke"
+            ),
+        )),
+    }
+}
+
+/// How many besides 0 there are.
+pub fn count_values(labels: &ArrayD<u32>) -> usize {
+    let mut values = Vec::from_iter(labels.iter().copied().filter(|&label| label != 0));
+    values.dedup();
+    values.sort_unstable();
+    values.dedup();
+    values.len()
+}
+
 pub fn frames<'a>(image: &'a Image, args: &RasterArgs) -> modeseg::Result<Vec<Raster<'a>>> {
     image.frames().map(|frame| with_range(frame, args)).collect()
 }

@@ -51,11 +51,12 @@ impl Method {
         Ok(method)
     }
 
-    /// The regions, and the classes if those come first.
+    /// One frame's regions, and its classes if those come first. `marks` are its seeds, or its share of the
+    /// classes that were found in all frames.
     pub fn segment(
         &self,
         raster: &Raster<'_>,
-        seeds: Option<&ArrayViewD<'_, u32>>,
+        marks: Option<&ArrayViewD<'_, u32>>,
         args: &MethodArgs,
         control: &Control<'_>,
     ) -> modeseg::Result<(Segmentation, Option<ArrayD<u32>>)> {
@@ -63,10 +64,10 @@ impl Method {
             Some(count) => SupTree::new().hierarchy_over(&regions, raster)?.cut_to(count.get()),
             None => Ok(regions),
         };
-        Ok(match (self, seeds, args.level) {
-            (Self::Classes(count), ..) => {
-                let classes = modeseg::classify_with(raster, *count, control)?;
-                (classes.connected(), Some(classes.into_labels()))
+        Ok(match (self, marks, args.level) {
+            (Self::Classes(_), classes, _) => {
+                let classes = classes.expect("they are found first");
+                (Classes::from_labels(classes, Some(0))?.connected(), Some(classes.to_owned()))
             }
             (Self::Tree(tree), Some(seeds), _) => {
                 let values = tree.hierarchy_with(raster, control)?.cut_by_seeds(seeds)?;

@@ -64,8 +64,11 @@ fn segment(
         return Ok(found.to_json(job, &image).to_string());
     }
     let kind = if args.method.objects { "objects" } else { "regions" };
-    let classes =
-        args.method.class_count.map(|count| format!("{count} classes, ")).unwrap_or_default();
+    let classes = found
+        .classes
+        .as_ref()
+        .map(|classes| format!("{} classes, ", input::count_values(classes)))
+        .unwrap_or_default();
     Ok(format!(
         "{}: {classes}{} {kind} -> {}",
         job.input.display(),
@@ -81,22 +84,33 @@ impl<'a> Found<'a> {
         method: &Method,
         args: &SegmentArgs,
     ) -> modeseg::Result<Self> {
-        let seeds =
-            args.method.seeds.as_ref().map(|path| {
-                input::labels_on(image, &plan::path_for(path, job.input), &args.raster)
-            });
+        let seeds = args
+            .method
+            .seeds
+            .as_ref()
+            .map(|path| input::seeds_on(image, &plan::path_for(path, job.input), &args.raster));
         let (seeds, start) = (seeds.transpose()?, Instant::now());
         let frames = input::frames(image, &args.raster)?;
         measure::check_outlines(job, &frames)?;
         if args.method.color.is_some() && !frames[0].channels().is_color() {
             tell(&format!("{}: --color has no effect, since it is not RGB", job.input.display()));
         }
-        let seeds = by_frame(
-            seeds.as_ref().and_then(|seeds| seeds.as_slice()).unwrap_or_default(),
+        let stack = match &frames[..] {
+            [frame] => frame.clone(),
+            _ => input::with_range(image.stack(), &args.raster)?,
+        };
+        let marks = match method {
+            Method::Classes(count) => Some(
+                with_bar(|control| modeseg::classify_with(&stack, *count, control))?.into_labels(),
+            ),
+            _ => seeds,
+        };
+        let marks = by_frame(
+            marks.as_ref().and_then(|marks| marks.as_slice()).unwrap_or_default(),
             &frames,
         );
         let each = each_with_bar(&Vec::from_iter(0..frames.len()), |&frame, control| {
-            method.segment(&frames[frame], seeds.get(frame), &args.method, control)
+            method.segment(&frames[frame], marks.get(frame), &args.method, control)
         })?;
         let (regions, classes): (Vec<_>, Vec<_>) = each.into_iter().unzip();
         let (regions, seconds) = (Segmentation::stack(regions)?, start.elapsed().as_secs_f64());
@@ -111,11 +125,6 @@ impl<'a> Found<'a> {
             ArrayD::from_shape_vec(regions.labels().shape(), all).expect("the frames fill it")
         });
 
-        let stack = if let [frame] = &frames[..] {
-            frame.clone()
-        } else {
-            input::with_range(image.stack(), &args.raster)?
-        };
         let needs_levels = args.outputs.json
             || [Product::Picture, Product::Classes, Product::Palette]
                 .into_iter()

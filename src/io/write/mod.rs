@@ -75,7 +75,7 @@ pub(super) fn labels(
             match labels.fold(0, |highest, &label| label.max(highest)) {
                 ..=0xffff => flat(sink, ImageFormat::Png, pages.mapv(|label| label as u16).view()),
                 highest => Err(format!(
-                    "a PNG holds labels up to 65535, but there are {highest}: use .npy or .tif"
+                    "a PNG holds labels up to 65535, but the highest is {highest}: use .npy or .tif"
                 )
                 .into()),
             }

@@ -9,9 +9,11 @@ use crate::exec::Exec;
 use crate::regions::{LabelView, Runs};
 
 /// Gives each pixel of a leaf that `is_shared` the value of the seed that is the fewest steps away.
+/// Seeds for which `is_slip` holds, by leaf and value, keep just their own pixels.
 pub(super) fn divide(
     leaves: &Runs,
     is_shared: &[bool],
+    is_slip: impl Fn(u32, u32) -> bool,
     seeds: LabelView<'_>,
     labels: ArrayViewMutD<'_, u32>,
     exec: Exec<'_>,
@@ -25,6 +27,10 @@ pub(super) fn divide(
             for x in if is_shared[leaf as usize] { run } else { 0..0 } {
                 match seeds.at((line, x)) {
                     0 => is_open[line * width + x] = true,
+                    value if is_slip(leaf, value) => {
+                        let (z, y) = grid.position(line);
+                        labels[[z, y, x]] = value;
+                    }
                     value => queue.push_back((line, x, value)),
                 }
             }

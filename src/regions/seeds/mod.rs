@@ -8,6 +8,7 @@ mod flood;
 mod graph;
 mod max_flow;
 
+use foldhash::HashSet;
 use ndarray::ArrayViewMutD;
 
 use self::colors::ColorModel;
@@ -28,6 +29,9 @@ const DISTANCE_WEIGHT: f32 = 0.2;
 const RESOLUTION: f32 = 256.0;
 /// Cuts visit each leaf this often on average at most, so that thousands of values stay quick.
 const CUTS_PER_LEAF: usize = 16;
+
+/// A mark is a slip if its value has this many times its pixels, and so has another mark in its leaf.
+const SLIP: u32 = 8;
 
 /// The marked pixels of one value in one leaf. Values are ranks, from 1.
 #[derive(Clone, Copy)]
@@ -67,7 +71,17 @@ pub(super) fn spread(
     leaves
         .paint(labels.view_mut(), exec.part(0.1), |leaf| names[values[leaf as usize] as usize])?;
     if is_shared.contains(&true) {
-        flood::divide(leaves, &is_shared, seeds, labels, exec)?;
+        let slips = HashSet::from_iter(
+            slips(&marks, &strokes.sizes()).map(|mark| (mark.leaf, names[mark.value as usize])),
+        );
+        flood::divide(
+            leaves,
+            &is_shared,
+            |leaf, value| slips.contains(&(leaf, value)),
+            seeds,
+            labels,
+            exec,
+        )?;
     }
     Ok(())
 }
@@ -95,6 +109,14 @@ fn marks(leaves: &Runs, strokes: &Runs) -> Vec<Mark> {
         is_same
     });
     marks
+}
+
+/// The ends of strokes that overshoot into another value's leaf, which may be a whole flat ground.
+fn slips<'a>(marks: &'a [Mark], totals: &'a [u32]) -> impl Iterator<Item = &'a Mark> {
+    marks.chunk_by(|a, b| a.leaf == b.leaf).flat_map(move |marks| {
+        let most = marks.iter().map(|mark| mark.pixels).max().unwrap_or(0);
+        marks.iter().filter(move |mark| mark.pixels <= most.min(totals[mark.value as usize]) / SLIP)
+    })
 }
 
 /// Divides the leaves of each two values that touch anew, the fewest first.

@@ -66,6 +66,13 @@ pub(super) fn resolve(
         }
         exec.check()?;
     }
+    // With more classes than colours some are all mixtures, and those must stay.
+    let mut staying = vec![0_usize; centres.len() + 1];
+    if !changes.is_empty() {
+        labels.iter().for_each(|&label| staying[label as usize] += 1);
+    }
+    changes.iter().for_each(|&(at, _)| staying[labels[at] as usize] -= 1);
+    changes.retain(|&(at, _)| staying[labels[at] as usize] > 0);
     changes.into_iter().for_each(|(at, label)| labels[at] = label);
     Ok(())
 }

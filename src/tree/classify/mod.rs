@@ -56,41 +56,64 @@ pub fn classify_with(raster: &Raster<'_>, count: usize, control: &Control<'_>) -
         let planes = whole.resample(measurement.sample.channels, exec.part(0.1), || {
             measurement.loader(exec.simd())
         })?;
-        let (planes, noise) = smooth::denoise(planes, &measurement.sample, count, exec.part(0.3))?;
-
-        let mut points = Points::sample(&planes, measurement.sample.valid_share, noise);
-        let mut centres = Centres::fit(&points, count, exec.part(0.2))?;
-        if centres.len() < count {
-            points.add_rare_values(&planes, count);
-            centres = Centres::fit(&points, count, exec.part(0.0))?;
-        }
-        if centres.len() < count {
-            let allowed = format!("at most {}, the number of distinct values", centres.len());
-            return Err(Error::parameter("the number of classes", count, allowed));
-        }
-        let shading = match measurement.zeros() {
-            Some(zeros) => {
-                Shading::fit(&mut points, &mut centres, zeros, raster.channels().is_color(), exec)?
+        // A picture of so few values has no noise, and is its own answer.
+        let values = Points::none(&planes).with_distinct(&planes, count + 1);
+        let labels = match values.len() <= count {
+            true => assign(&planes, &fit(&values, count, exec.part(0.0))?, None, exec.part(0.7)),
+            false => {
+                cluster(planes, &measurement, raster.channels().is_color(), count, exec.part(0.7))
             }
-            None => None,
-        };
-        let mut labels = assign(&planes, &centres, shading.as_ref(), exec.part(0.2))?;
-        if shading.is_none() {
-            mixtures::resolve(
-                &planes,
-                &centres,
-                centres.scatter(&points, exec.simd()),
-                &mut labels,
-                exec,
-            )?;
-        }
-        drop(planes);
+        }?;
         by_brightness(
             ArrayD::from_shape_vec(raster.shape(), labels).expect("there is one for each pixel"),
             raster,
             exec.part(0.2),
         )
     })
+}
+
+fn fit(points: &Points, count: usize, exec: Exec<'_>) -> Result<Centres> {
+    let centres = Centres::fit(points, count, exec)?;
+    if centres.len() < count {
+        let allowed = format!(
+            "at most {}, the number of distinct values within the value range",
+            centres.len()
+        );
+        return Err(Error::parameter("the number of classes", count, allowed));
+    }
+    Ok(centres)
+}
+
+fn cluster(
+    planes: Planes,
+    measurement: &Measurement<'_>,
+    is_color: bool,
+    count: usize,
+    exec: Exec<'_>,
+) -> Result<Vec<u32>> {
+    let (planes, noise) = smooth::denoise(planes, &measurement.sample, count, exec.part(0.4))?;
+    let mut points = Points::sample(&planes, measurement.sample.valid_share, noise);
+    let mut centres = Centres::fit(&points, count, exec.part(0.3))?;
+    if centres.len() < count {
+        // The sample has missed rare values.
+        points = points.with_distinct(&planes, count);
+        centres = fit(&points, count, exec.part(0.0))?;
+    }
+    let shading = match measurement.zeros() {
+        Some(zeros) => Shading::fit(&mut points, &mut centres, zeros, is_color, exec)?,
+        None => None,
+    };
+    let mut labels = assign(&planes, &centres, shading.as_ref(), exec.part(0.3))?;
+    if shading.is_none() {
+        mixtures::resolve(
+            &planes,
+            &centres,
+            centres.scatter(&points, exec.simd()),
+            &mut labels,
+            exec,
+        )?;
+    }
+    Ok(labels)
 }
 
 /// Each pixel's nearest centre, from 1, or 0 if it is left out.

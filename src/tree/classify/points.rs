@@ -21,14 +21,14 @@ pub(super) struct Points {
 }
 
 impl Points {
+    pub fn none(planes: &Planes) -> Self {
+        Self { levels: vec![Vec::new(); planes.channels], places: Vec::new(), weights: Vec::new() }
+    }
+
     /// From all over the valid pixels, which are about this `share` of all.
     pub fn sample(planes: &Planes, share: f64, noise: f32) -> Self {
         let (grid, width, mut random) = (planes.grid, planes.grid.width(), Random(0));
-        let mut points = Self {
-            levels: vec![Vec::new(); planes.channels],
-            places: Vec::new(),
-            weights: Vec::new(),
-        };
+        let mut points = Self::none(planes);
         let (step, mixed) = (
             ((grid.pixels() as f64 * share / POINTS) as usize).max(1),
             MIXED_LEVELS + MIXED_NOISE * noise,
@@ -66,8 +66,8 @@ impl Points {
         self.weights.push(weight);
     }
 
-    /// Adds a pixel of each of the first `count` distinct values, which the sample may have missed.
-    pub fn add_rare_values(&mut self, planes: &Planes, count: usize) {
+    /// Adds a pixel of each of the first `count` distinct values.
+    pub fn with_distinct(mut self, planes: &Planes, count: usize) -> Self {
         let mut seen = HashSet::default();
         for line in 0..planes.grid.lines() {
             let rows =
@@ -75,13 +75,15 @@ impl Points {
             for x in (0..planes.grid.width()).filter(|&x| {
                 !rows[0][x].is_nan() && (x == 0 || rows.iter().any(|row| row[x] != row[x - 1]))
             }) {
-                if seen.len() < count
-                    && seen.insert(Vec::from_iter(rows.iter().map(|row| (row[x] + 0.0).to_bits())))
-                {
+                if seen.insert(Vec::from_iter(rows.iter().map(|row| (row[x] + 0.0).to_bits()))) {
                     self.push(planes, (line, x), 1.0);
+                }
+                if seen.len() == count {
+                    return self;
                 }
             }
         }
+        self
     }
 
     pub fn len(&self) -> usize {

@@ -9,6 +9,8 @@ use crate::math::{at_least, at_most};
 const TERMS: usize = 9;
 const POINTS: usize = 4000;
 const TURNS: usize = 20;
+/// The turns end when no coefficient moves by this much.
+const SETTLED: f32 = 5e-4;
 const GAINS: [f32; 2] = [0.4, 1.6];
 /// Penalties on the linear and the quadratic terms. A free quadratic explains anatomy too, such as a brain's
 /// bright core, so it is tried second, and must do much better.
@@ -101,10 +103,13 @@ impl Shading {
             (0..TERMS).for_each(|term| {
                 equations[term][term] += ridges[usize::from(term >= 3)] * total + 1e-30
             });
-            self.coefficients = solve(equations);
+            let before = std::mem::replace(&mut self.coefficients, solve(equations));
             self.constant =
                 1.0 - self.coefficients.iter().zip(means).map(|(a, b)| a * b).sum::<f32>();
             even = self.remove(points);
+            if before.iter().zip(self.coefficients).all(|(a, b)| (a - b).abs() < SETTLED) {
+                break;
+            }
         }
         centres.refine(&even, 2, exec)?;
         Ok(centres.unexplained(&even, exec.simd()))
@@ -123,8 +128,8 @@ impl Shading {
     #[inline(always)]
     fn even(&self, level: f32, zero: f32, place: [f32; 3]) -> f32 {
         let (terms, mut gain) = (self.terms(place), self.constant);
-        for term in 0..TERMS {
-            gain += self.coefficients[term] * terms[term];
+        for (coefficient, term) in self.coefficients.iter().zip(&terms) {
+            gain += coefficient * term;
         }
         zero + (level - zero) / at_most(at_least(gain, GAINS[0]), GAINS[1])
     }

@@ -14,6 +14,8 @@ use crate::io::Cause;
 use crate::io::description::{Axes, Axis};
 use crate::io::read::request::Request;
 
+type PagedArray = (Shaped, Vec<usize>);
+
 /// The bits of NewSubfileType.
 const OVERVIEW: usize = 1;
 const MASK: usize = 4;
@@ -127,7 +129,7 @@ impl<'a> Survey<'a> {
         &self,
         file: &mut File<'_>,
         mut pages: &[usize],
-    ) -> Result<Option<Vec<(Shaped, Vec<usize>)>>, Cause> {
+    ) -> Result<Option<Vec<PagedArray>>, Cause> {
         let (mut arrays, mut are_plain) = (Vec::new(), true);
         while let Some(&first) = pages.first() {
             let (texts, format) =
