@@ -380,7 +380,8 @@ fn seeds_classes_and_anyones_labels_are_written() {
     folder.fail("segment a.npy --class-count 4", 1, "at most 3");
     write_npy(folder.path("t.npy"), &array![[[10_u8, 90]], [[90, 200]]]).unwrap();
     folder.succeed("segment t.npy --layout tyx --class-count 3 --classes tc.npy");
-    assert_eq!(folder.labels("tc.npy"), array![[[1, 2]], [[2, 3]]].into_dyn());
+    let classes: Array3<u32> = read_npy(folder.path("tc.npy")).unwrap();
+    assert_eq!(classes, array![[[1, 2]], [[2, 3]]]);
 
     write_npy(folder.path("a.seeds.npy"), &array![[9_u8, 0, 5, 0, 0, 5, 0, 9]]).unwrap();
     folder.succeed("segment a.npy --seeds {}.seeds.npy --classes s.npy");

@@ -1,18 +1,8 @@
 //! Colour spaces against published values.
 
+use approx::assert_abs_diff_eq;
 use modeseg::color::{ColorSpace, Oklab, Rgb, Yuv};
 use modeseg::ndarray::{Array2, Array4, array, s};
-
-fn assert_near<D: modeseg::ndarray::Dimension>(
-    found: &modeseg::ndarray::Array<f32, D>,
-    expected: &modeseg::ndarray::Array<f32, D>,
-    tolerance: f32,
-) {
-    assert!(
-        (found - expected).iter().all(|error| error.abs() <= tolerance),
-        "{found} is not {expected}"
-    );
-}
 
 fn primaries_and_white() -> Array2<u8> {
     array![[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]]
@@ -26,7 +16,11 @@ fn yuv_of_the_primaries_is_that_of_analogue_television() {
         [0.114, 0.436, -0.100],
         [1.0, 0.0, 0.0]
     ];
-    assert_near(&(Yuv.convert(&primaries_and_white()).unwrap() / 255.0), &expected, 0.0005);
+    assert_abs_diff_eq!(
+        &(Yuv.convert(&primaries_and_white()).unwrap() / 255.0),
+        &expected,
+        epsilon = 0.0005
+    );
 }
 
 #[test]
@@ -37,7 +31,11 @@ fn oklab_of_the_primaries_is_as_published() {
         [0.452_01, -0.032_46, -0.311_53],
         [1.0, 0.0, 0.0]
     ];
-    assert_near(&(Oklab.convert(&primaries_and_white()).unwrap() / 255.0), &expected, 0.0001);
+    assert_abs_diff_eq!(
+        &(Oklab.convert(&primaries_and_white()).unwrap() / 255.0),
+        &expected,
+        epsilon = 0.0001
+    );
     assert!((Oklab.encode([128.0; 3])[0] / 255.0 - 0.599_87).abs() < 0.0001);
 }
 
@@ -48,10 +46,10 @@ fn every_space_converts_back_from_any_layout() {
             15.0 * [r, g, b][channel] as f32
         });
         let view = cube.slice(s![..;-1, .., ..;2, ..]).permuted_axes([2, 0, 1, 3]);
-        assert_near(
+        assert_abs_diff_eq!(
             &space.convert_back(&space.convert(&view).unwrap()).unwrap(),
             &view.to_owned(),
-            tolerance,
+            epsilon = tolerance
         );
     }
     check(Yuv, 0.001);

@@ -28,9 +28,9 @@ fn on_threads<R>(_: usize, work: impl FnOnce() -> R) -> R {
 /// The result of `work`, which must be the same at every SIMD level, thread count and batch size.
 pub fn everywhere<R: PartialEq + Send>(work: impl Fn() -> R + Sync) -> R {
     let expected = work();
-    for (simd, (threads, batch)) in
-        simd_levels().into_iter().zip([(1, 1), (2, usize::MAX), (3, 4), (7, 9)].into_iter().cycle())
-    {
+    let (levels, pools) = (simd_levels(), [(1, 1), (2, usize::MAX), (3, 4), (7, 9)]);
+    for turn in 0..levels.len().max(pools.len()) {
+        let (simd, (threads, batch)) = (levels[turn % levels.len()], pools[turn % pools.len()]);
         let machine = Machine { simd, grain: 1, batch };
         let found = on_threads(threads, || {
             FORCED.set(Some(machine));

@@ -88,5 +88,18 @@ proptest! {
             let real: std::collections::HashSet<u16> = case.valid_pixels().map(|pixel| before[pixel]).collect();
             prop_assert!(case.valid_pixels().all(|pixel| real.contains(&after[pixel])));
         }
+
+        // Under this range each sample falls into its own level's bin, so the bytes' result is the answer.
+        let binned = case.unfold(case.with_samples(&deep, |raster| {
+            let raster = raster.with_range(1003.0, 1003.0 + 13.0 * 255.0).unwrap();
+            Mma::new().fit(&raster).unwrap().apply::<u16>(&raster).unwrap()
+        }));
+        let bytes = case.unfold(case.with_samples(&case.pixels, |raster| {
+            let raster = raster.with_range(0.0, 255.0).unwrap();
+            Mma::new().fit(&raster).unwrap().apply::<u8>(&raster).unwrap()
+        }));
+        for (binned, bytes) in binned.axis_iter(Axis(3)).zip(bytes.axis_iter(Axis(3))) {
+            prop_assert!(case.valid_pixels().all(|pixel| (binned[pixel] - 1000) / 13 == u16::from(bytes[pixel])));
+        }
     }
 }

@@ -25,7 +25,7 @@ fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
 }
 
 fn is_near(found: f64, expected: f64) -> bool {
-    (found - expected).abs() < 1e-4 || (found.is_nan() && expected.is_nan())
+    approx::abs_diff_eq!(found, expected, epsilon = 1e-4) || (found.is_nan() && expected.is_nan())
 }
 
 /// The steps of one pixel's side each that a ring takes.
