@@ -16,7 +16,12 @@ pub(super) const START: f32 = -2.5;
 const END: f32 = 1.0;
 /// Borders stay whose mean height is above this. The runs leave more of them than one plain run, on which
 /// a fit sets its cut.
-const CUT: f32 = 0.12;
+const CUT: f32 = 0.2;
+/// A wrong merge spoils more the larger its regions, so a height rises by this for each factor of e in their
+/// mass, over this share of the picture. It falls by at most the last, so that a clear small thing stays.
+const MASS_SLOPE: f32 = 0.12;
+const USUAL_SHARE: f32 = 0.02;
+const GREATEST_FALL: f32 = 0.4;
 const RUNS: u64 = 8;
 /// Each cost is moved by up to this much, in a wave of up to this many turns per factor of e.
 const SHAKE: f32 = 0.25;
@@ -47,7 +52,8 @@ pub(super) fn merge<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>>(
     for (height, border) in heights.iter_mut().zip(&graph.borders) {
         *height = (*height / RUNS as f32 - CUT) * border.total.length;
     }
-    let mut linkage = AverageLinkage { open: places(), weighted_heights: heights };
+    let usual_mass = USUAL_SHARE * graph.nodes[1..].iter().map(|node| node.size).sum::<f32>();
+    let mut linkage = AverageLinkage { open: places(), weighted_heights: heights, usual_mass };
     merged.forget_costs();
     merged.merge_up_to(0.0, &mut linkage, exec)?;
     merged.forget_costs();
@@ -107,16 +113,20 @@ struct AverageLinkage {
     open: Open,
     /// Each border's mean height times its length.
     weighted_heights: Vec<f32>,
+    usual_mass: f32,
 }
 
-impl<R, B> Criterion<R, B> for AverageLinkage {
+impl<R: Pooled, B: AddAssign + Copy> Criterion<R, B> for AverageLinkage {
     fn costs(&mut self, graph: &Graph<R, B>, borders: &[u32], costs: &mut Vec<f32>) {
         let mut sums = foldhash::HashMap::<[u32; 2], f32>::default();
         for &(border, [a, b]) in &self.open {
             *sums.entry([a.min(b), a.max(b)]).or_default() += self.weighted_heights[border];
         }
-        let borders = borders.iter().map(|&border| &graph.borders[border as usize]);
-        costs.extend(borders.map(|border| sums[&border.regions] / border.total.length));
+        costs.extend(borders.iter().map(|&index| {
+            let border = &graph.borders[index as usize];
+            let rise = MASS_SLOPE * ln(graph.pair(index).mass() / self.usual_mass);
+            sums[&border.regions] / border.total.length + rise.max(-GREATEST_FALL)
+        }));
     }
 
     fn renumber(&mut self, table: &[u32]) {
