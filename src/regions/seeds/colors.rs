@@ -6,7 +6,7 @@ use crate::exec::{Level, dispatch};
 use crate::math::decay;
 
 /// The kernel's standard deviation, in levels, and the density that any colour has.
-const BANDWIDTH: f32 = 9.0;
+const BANDWIDTH: f32 = 7.0;
 const FLOOR: f32 = 1e-3;
 /// The most marks that are compared with.
 const SAMPLES: usize = 256;

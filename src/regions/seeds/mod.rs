@@ -23,8 +23,8 @@ use crate::math::ln;
 const COLOR_STEP: f32 = 5.0;
 /// What a pixel pays for a unit of log odds of colour, and for lying at the other value's seed, in sides of
 /// pixels along a border of merge cost 0.
-const COLOR_WEIGHT: f32 = 0.03;
-const DISTANCE_WEIGHT: f32 = 0.2;
+const COLOR_WEIGHT: f32 = 0.06;
+const DISTANCE_WEIGHT: f32 = 0.5;
 /// Capacities are whole multiples of one over this.
 const RESOLUTION: f32 = 256.0;
 /// Cuts visit each leaf this often on average at most, so that thousands of values stay quick.
