@@ -26,11 +26,11 @@ pub fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -
 impl Method {
     pub fn new(args: &MethodArgs) -> Result<Self, Failure> {
         refuse_foreign_options(args)?;
-        let method = match args.method {
-            _ if args.class_count.is_some() => Self::Classes(args.class_count.unwrap_or(1)),
-            MethodName::Tree => Self::Tree(tree(args)?),
-            MethodName::Sup => Self::Sup(sup(args)),
-            MethodName::Mma => {
+        let method = match (args.class_count, args.method) {
+            (Some(count), _) => Self::Classes(count),
+            (None, MethodName::Tree) => Self::Tree(tree(args)?),
+            (None, MethodName::Sup) => Self::Sup(sup(args)),
+            (None, MethodName::Mma) => {
                 let mma = set(Mma::new(), args.threshold, Mma::threshold);
                 Self::Mma(set(set(mma, args.bits, Mma::bits), args.min_size, Mma::min_size))
             }
@@ -51,7 +51,7 @@ impl Method {
         Ok(method)
     }
 
-    /// One frame's regions, and its classes if those come first. `marks` are its seeds, or its share of the
+    /// One frame's regions, and the values that seeds give its pixels. `marks` are its seeds, or its share of the
     /// classes that were found in all frames.
     pub fn segment(
         &self,
@@ -67,7 +67,7 @@ impl Method {
         Ok(match (self, marks, args.level) {
             (Self::Classes(_), classes, _) => {
                 let classes = classes.expect("they are found first");
-                (Classes::from_labels(classes, Some(0))?.connected(), Some(classes.to_owned()))
+                (Classes::from_labels(classes, Some(0))?.connected(), None)
             }
             (Self::Tree(tree), Some(seeds), _) => {
                 let values = tree.hierarchy_with(raster, control)?.cut_by_seeds(seeds)?;

@@ -99,31 +99,23 @@ impl<'a> Found<'a> {
             [frame] => frame.clone(),
             _ => input::with_range(image.stack(), &args.raster)?,
         };
-        let marks = match method {
+        let classes = match method {
             Method::Classes(count) => Some(
                 with_bar(|control| modeseg::classify_with(&stack, *count, control))?.into_labels(),
             ),
-            _ => seeds,
+            _ => None,
         };
-        let marks = by_frame(
-            marks.as_ref().and_then(|marks| marks.as_slice()).unwrap_or_default(),
-            &frames,
-        );
+        let marks = classes.as_ref().or(seeds.as_ref()).and_then(|marks| marks.as_slice());
+        let marks = by_frame(marks.unwrap_or_default(), &frames);
         let each = each_with_bar(&Vec::from_iter(0..frames.len()), |&frame, control| {
             method.segment(&frames[frame], marks.get(frame), &args.method, control)
         })?;
-        let (regions, classes): (Vec<_>, Vec<_>) = each.into_iter().unzip();
+        let (regions, values): (Vec<_>, Vec<_>) = each.into_iter().unzip();
         let (regions, seconds) = (Segmentation::stack(regions)?, start.elapsed().as_secs_f64());
-        let classes =
-            classes.into_iter().flatten().map(|frame| frame.into_raw_vec_and_offset().0).reduce(
-                |mut all, frame| {
-                    all.extend(frame);
-                    all
-                },
-            );
-        let classes = classes.map(|all| {
+        let classes = classes.or(seeds.map(|_| {
+            let all = values.into_iter().flatten().flatten().collect();
             ArrayD::from_shape_vec(regions.labels().shape(), all).expect("the frames fill it")
-        });
+        }));
 
         let needs_levels = args.outputs.json
             || [Product::Picture, Product::Classes, Product::Palette]
@@ -155,28 +147,33 @@ impl<'a> Found<'a> {
             _ => None,
         };
         let classes = || self.classes.as_ref().or(grouped.as_ref()).expect("they are wanted");
-        let palette = || with_bar(|control| Palette::of(classes(), stack, control));
+        let shows_classes = args.outputs.style.is_none() && args.method.regions.is_none();
+        let shows_palette = shows_classes && args.method.class_count.is_some();
+        let palette = (job.wants(Product::Palette)
+            || (shows_palette && job.wants(Product::Picture)))
+        .then(|| with_bar(|control| Palette::of(classes(), stack, control)))
+        .transpose()?;
+        let palette = || palette.as_ref().expect("it is wanted");
         let labels = by_frame(regions.as_slice(), frames);
         let is_measured = job.wants(Product::Stats) || job.wants(Product::Outlines);
         let statistics =
             if is_measured { measure::statistics(&labels, frames)? } else { Vec::new() };
 
-        let (batch, shows_classes) =
-            (Batch::new(), args.outputs.style.is_none() && args.method.regions.is_none());
+        let batch = Batch::new();
         for (product, path) in &job.outputs {
             let output = Output::new(path).overwrite(args.outputs.force).like(image).batch(&batch);
             match (product, &self.levels) {
                 (Product::Picture, Some(levels)) if shows_classes => {
                     output.write_posterized(levels, stack)
                 }
-                (Product::Picture, _) if shows_classes && args.method.class_count.is_some() => {
-                    output.write_picture(&palette()?.draw(&modeseg::Control::new())?, stack)
+                (Product::Picture, _) if shows_palette => {
+                    output.write_picture(&palette().draw(&modeseg::Control::new())?, stack)
                 }
                 (Product::Picture, _) => {
                     output.write_picture(&self.draw(args.outputs.style)?, stack)
                 }
                 (Product::Classes, _) => output.write_labels(classes()),
-                (Product::Palette, _) => output.write_palette(&palette()?),
+                (Product::Palette, _) => output.write_palette(palette()),
                 (Product::Labels, _) => output.write_labels(&regions.labels()),
                 (Product::Stats, _) => output.write_frame_stats(&statistics),
                 (Product::Outlines, _) => vectors.write(&output, &labels, &statistics, &frames[0]),
