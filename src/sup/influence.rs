@@ -237,13 +237,11 @@ fn add_terms<S: Simd>(
         let (first, second) = weighed.split_at(count + 1);
         let (first_weight, second_weight) = (part.load(&first[count]), part.load(&second[count]));
         for index in 0..count {
-            let (first, second) = (
-                first_weight * part.load(&first[index]),
-                second_weight * part.load(&second[index]),
-            );
-            first_sums[index] += first;
-            second_sums[index] += second;
-            part.store(part.load(&other_sums[index]) - first - second, &mut other_sums[index]);
+            let (first, second) = (part.load(&first[index]), part.load(&second[index]));
+            first_sums[index] = first_weight.mul_add_precise(first, first_sums[index]);
+            second_sums[index] = second_weight.mul_add_precise(second, second_sums[index]);
+            let theirs = (-first_weight).mul_add_precise(first, part.load(&other_sums[index]));
+            part.store((-second_weight).mul_add_precise(second, theirs), &mut other_sums[index]);
         }
         first_total += first_weight;
         second_total += second_weight;

@@ -124,7 +124,8 @@ impl<D: Distance> Clusters<D> {
     /// of columns, or [`Error::Parameter`](crate::Error::Parameter) for a value beyond 10^100.
     pub fn assign<F: Real>(&self, data: &ArrayRef2<F>) -> Result<Vec<u32>> {
         check_shape("the new points", data.shape(), &[data.nrows(), self.centres.ncols()])?;
-        let ((new, rows), index) = (Cloud::of_rows(data, |_| 1.0)?, Index::new(&self.start.0, 0.0));
+        let ((new, rows), index) =
+            (Cloud::of_rows(data, |_| 1.0)?, Index::new(&self.start.0, 0.0, &[]));
         let mut known = vec![0; index.cloud.len()];
         index
             .places

@@ -28,6 +28,8 @@ impl Lanes {
 pub(super) struct Leaf {
     pub points: Range<usize>,
     pub blocks: Range<usize>,
+    /// Its points had no neighbours in the last step.
+    pub is_alone: bool,
     node: usize,
 }
 
@@ -53,8 +55,9 @@ pub(super) struct Index {
 }
 
 impl Index {
-    /// Points in a box whose sides add up to `merge_within` or less become one.
-    pub fn new(source: &Cloud, merge_within: f64) -> Self {
+    /// Points in a box whose sides add up to `merge_within` or less become one. Those that `are_alone`,
+    /// which may be empty, get leaves of their own.
+    pub fn new(source: &Cloud, merge_within: f64, are_alone: &[bool]) -> Self {
         let (cloud, places) = (Cloud::new(source.dimensions), vec![0; source.len()]);
         let mut index = Self {
             cloud,
@@ -65,12 +68,25 @@ impl Index {
             boxes: Vec::new(),
         };
         if source.len() > 0 {
-            index.grow(source, &mut (0..source.len() as u32).collect::<Vec<_>>(), merge_within, 0);
+            let is_alone = |point: &u32| are_alone.get(*point as usize) == Some(&true);
+            let (alone, mut members): (Vec<_>, Vec<_>) =
+                (0..source.len() as u32).partition(is_alone);
+            let others = members.len();
+            members.extend(alone);
+            index.grow(source, &mut members, others, merge_within, 0);
         }
         index
     }
 
-    fn grow(&mut self, source: &Cloud, members: &mut [u32], merge_within: f64, depth: usize) {
+    /// The `members` after the first `others` are alone.
+    fn grow(
+        &mut self,
+        source: &Cloud,
+        members: &mut [u32],
+        others: usize,
+        merge_within: f64,
+        depth: usize,
+    ) {
         let node = self.nodes.len();
         self.boxes.extend(source.point(members[0] as usize).iter().map(|&value| [value; 2]));
         let sides = &mut self.boxes[node * source.dimensions..];
@@ -82,31 +98,26 @@ impl Index {
         }
         let coincide = sides.iter().map(|[low, high]| high - low).sum::<f64>() <= merge_within;
         if coincide || members.len() <= LEAF_POINTS {
-            return self.add_leaf(source, members.chunks(if coincide { members.len() } else { 1 }));
+            let groups = members.chunks(if coincide { members.len() } else { 1 });
+            return self.add_leaf(source, groups, others == 0);
         }
-
-        let width = |axis: &usize| sides[*axis][1] - sides[*axis][0];
-        let axis = (0..sides.len()).max_by(|a, b| width(a).total_cmp(&width(b))).unwrap_or(0);
-        let (along, middle) = (
-            |member: u32| source.point(member as usize)[axis],
-            sides[axis][0].midpoint(sides[axis][1]),
-        );
-        let mut lower = 0;
-        for index in 0..members.len() {
-            members.swap(lower, index);
-            lower += usize::from(along(members[lower]) <= middle);
-        }
-        if depth >= MIDDLE_DEPTH || lower == members.len() {
-            lower = members.len() / 2;
-            members.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
-        }
+        let lower = match others {
+            1.. if others < members.len() => others,
+            _ => partition(source, members, sides, depth),
+        };
         self.nodes.push(Node::Split(0));
-        self.grow(source, &mut members[..lower], merge_within, depth + 1);
+        self.grow(source, &mut members[..lower], others.min(lower), merge_within, depth + 1);
         self.nodes[node] = Node::Split(self.nodes.len());
-        self.grow(source, &mut members[lower..], merge_within, depth + 1);
+        let others = others.saturating_sub(lower);
+        self.grow(source, &mut members[lower..], others, merge_within, depth + 1);
     }
 
-    fn add_leaf<'a>(&mut self, source: &Cloud, groups: impl Iterator<Item = &'a [u32]>) {
+    fn add_leaf<'a>(
+        &mut self,
+        source: &Cloud,
+        groups: impl Iterator<Item = &'a [u32]>,
+        is_alone: bool,
+    ) {
         let (first, stride) = (self.cloud.len(), source.dimensions + 1);
         for group in groups {
             group.iter().for_each(|&member| self.places[member as usize] = self.cloud.len() as u32);
@@ -127,6 +138,7 @@ impl Index {
         self.leaves.push(Leaf {
             points: first..cloud.len(),
             blocks: first_block..self.blocks.len() / stride,
+            is_alone,
             node: self.nodes.len(),
         });
         self.nodes.push(Node::Leaf(self.leaves.len() - 1));
@@ -195,4 +207,24 @@ impl Index {
         }
         nearest
     }
+}
+
+/// Orders `members` to either side of a cut across the widest of their box's `sides`, and counts the lower.
+fn partition(source: &Cloud, members: &mut [u32], sides: &[[f64; 2]], depth: usize) -> usize {
+    let width = |axis: &usize| sides[*axis][1] - sides[*axis][0];
+    let axis = (0..sides.len()).max_by(|a, b| width(a).total_cmp(&width(b))).unwrap_or(0);
+    let (along, middle) = (
+        |member: u32| source.point(member as usize)[axis],
+        sides[axis][0].midpoint(sides[axis][1]),
+    );
+    let mut lower = 0;
+    for index in 0..members.len() {
+        members.swap(lower, index);
+        lower += usize::from(along(members[lower]) <= middle);
+    }
+    if depth >= MIDDLE_DEPTH || lower == members.len() {
+        lower = members.len() / 2;
+        members.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
+    }
+    lower
 }

@@ -8,10 +8,11 @@ use crate::sup::kernel::Distance;
 
 pub(super) struct Near {
     /// The largest total of terms whose distance is within the radius. Testing that, and not the
-    /// distance, spares the search the wait for a square root.
+    /// distance, spares the search a square root.
     limit: f64,
     blocks: Vec<usize>,
-    lengths: Vec<Lanes>,
+    totals: Vec<Lanes>,
+    masks: Vec<u8>,
 }
 
 impl Near {
@@ -21,10 +22,15 @@ impl Near {
         let bits = (0..63)
             .rev()
             .fold(0, |bits, bit| if is_within(bits | 1 << bit) { bits | 1 << bit } else { bits });
-        Self { limit: f64::from_bits(bits), blocks: Vec::new(), lengths: Vec::new() }
+        Self {
+            limit: f64::from_bits(bits),
+            blocks: Vec::new(),
+            totals: Vec::new(),
+            masks: Vec::new(),
+        }
     }
 
-    /// Those of the `candidates`, each with its points' distances.
+    /// Those of the `candidates`, each with its points' totals of terms, and a bit for each that is near.
     #[inline(always)]
     pub fn find<S: Simd>(
         &mut self,
@@ -33,14 +39,16 @@ impl Near {
         index: &Index,
         own: usize,
         candidates: &[usize],
-    ) -> (&[usize], &mut [Lanes]) {
+    ) -> (&[usize], &mut [Lanes], &[u8]) {
         if self.blocks.len() < candidates.len() {
             self.blocks.resize(candidates.len(), 0);
-            self.lengths.resize(candidates.len(), Lanes::default());
+            self.totals.resize(candidates.len(), Lanes::default());
+            self.masks.resize(candidates.len(), 0);
         }
-        let (blocks, lengths, limit) = (
+        let (blocks, totals, masks, limit) = (
             &mut self.blocks[..candidates.len()],
-            &mut self.lengths[..candidates.len()],
+            &mut self.totals[..candidates.len()],
+            &mut self.masks[..candidates.len()],
             self.limit,
         );
         let (point, all, mut count) = (index.cloud.point(own), &index.blocks[..], 0);
@@ -54,15 +62,12 @@ impl Near {
                     &point[..dimensions],
                     &all[block * (dimensions + 1)..][..dimensions],
                 );
-                let mut length = total;
-                for length in length.as_mut_slice() {
-                    *length = distance.finish(*length);
-                }
-                (blocks[count], lengths[count].0) = (block, length.into());
-                count += usize::from(total.simd_le(limit).any_true());
+                let mask = total.simd_le(limit).to_bitmask() as u8;
+                (blocks[count], totals[count].0, masks[count]) = (block, total.into(), mask);
+                count += usize::from(mask != 0);
             }
         );
-        (&blocks[..count], &mut lengths[..count])
+        (&blocks[..count], &mut totals[..count], &masks[..count])
     }
 }
 

@@ -42,21 +42,21 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
         exec: Exec<'_>,
     ) -> Result<Outcome> {
         let mut places: Vec<u32> = (0..cloud.len() as u32).collect();
-        let mut merge = |cloud: &Cloud| {
-            let index = Index::new(cloud, self.merge_within);
+        let mut merge = |cloud: &Cloud, are_alone: &[bool]| {
+            let index = Index::new(cloud, self.merge_within, are_alone);
             places.iter_mut().for_each(|place| *place = index.places[*place as usize]);
             index
         };
-        let (mut steps, mut converged) = (0, false);
+        let (mut steps, mut converged, mut are_alone) = (0, false, Vec::new());
         while steps < self.max_steps && !converged {
             let step = self.step(steps)?;
             let (moved, is_unconverged) = match &mut grouping {
                 Some(grouping) => self.step_in_groups(&step, &cloud, grouping(steps), exec)?,
                 None => {
-                    let index = merge(&cloud);
-                    let outcome = step.run(&index, exec)?;
-                    cloud = index.cloud;
-                    outcome
+                    let index = merge(&cloud, &are_alone);
+                    let moved = step.run(&index, exec)?;
+                    (cloud, are_alone) = (index.cloud, moved.are_alone);
+                    (moved.cloud, moved.is_unconverged)
                 }
             };
             converged = !is_unconverged && self.is_still(&cloud, &moved);
@@ -65,7 +65,7 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
             // The number of steps is unknown, and the early ones cost most.
             exec.part(8.0).tick((steps + 7) * (steps + 8))?;
         }
-        let index = merge(&cloud);
+        let index = merge(&cloud, &[]);
         let clusters = components(&index, self.distance, self.joined, exec)?;
         Ok(Outcome { cloud: index.cloud, places, clusters, steps, converged })
     }
@@ -97,8 +97,8 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
         for group in groups {
             let mut part = Cloud::new(dimensions);
             group.iter().for_each(|&member| part.push_mean(cloud, &[member]));
-            let index = Index::new(&part, self.merge_within);
-            let (after, _) = step.run(&index, exec)?;
+            let index = Index::new(&part, self.merge_within, &[]);
+            let after = step.run(&index, exec)?.cloud;
             for (&member, &place) in group.iter().zip(&index.places) {
                 moved.coordinates[member as usize * dimensions..][..dimensions]
                     .copy_from_slice(after.point(place as usize));
@@ -106,7 +106,7 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
         }
         // An unconverged pair may just have been in different groups.
         let is_unconverged = !self.is_still(cloud, &moved)
-            || step.run(&Index::new(cloud, self.merge_within), exec)?.1;
+            || step.run(&Index::new(cloud, self.merge_within, &[]), exec)?.is_unconverged;
         Ok((moved, is_unconverged))
     }
 }

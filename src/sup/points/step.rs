@@ -27,14 +27,22 @@ pub(super) struct Step<'a, D, K> {
     pub joined: f64,
 }
 
+/// An index's points after a step.
+pub(super) struct Moved {
+    pub cloud: Cloud,
+    /// Whether any pair was unconverged before it.
+    pub is_unconverged: bool,
+    /// Which points had no other within the radius, and so have not moved.
+    pub are_alone: Vec<bool>,
+}
+
 /// A little more than `radius`, so that exact ties survive scaling and shifting.
 pub(super) fn with_slack(radius: f64) -> f64 {
     radius * (1.0 + 1e-9)
 }
 
 impl<D: Distance, K: Kernel> Step<'_, D, K> {
-    /// The index's points after the step, and whether any pair was unconverged before it.
-    pub fn run(&self, index: &Index, exec: Exec<'_>) -> Result<(Cloud, bool)> {
+    pub fn run(&self, index: &Index, exec: Exec<'_>) -> Result<Moved> {
         let (dimensions, stride) = (index.cloud.dimensions, index.cloud.dimensions + 1);
         let mut sums = vec![Lanes::default(); index.blocks.len()];
         let size = MIN_TASK_BLOCKS.max(sums.len() / stride / MAX_TASKS);
@@ -47,16 +55,18 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
             );
             first += leaves.len();
         }
-        let is_unconverged = exec
+        let (are_unconverged, have_company): (Vec<_>, Vec<_>) = exec
             .map(tasks, |(leaves, sums)| self.accumulate_leaves(index, leaves, sums, exec))?
-            .contains(&true);
+            .into_iter()
+            .unzip();
+        let have_company = have_company.concat();
 
-        let mut moved = index.cloud.clone();
+        let (mut moved, mut are_alone) = (index.cloud.clone(), Vec::new());
         for leaf in &index.leaves {
             for (offset, point) in leaf.points.clone().enumerate() {
-                let sum = |value: usize| {
-                    sums[(leaf.blocks.start + offset / LANES) * stride + value].0[offset % LANES]
-                };
+                let (block, lane) = (leaf.blocks.start + offset / LANES, offset % LANES);
+                let sum = |value: usize| sums[block * stride + value].0[lane];
+                are_alone.push(have_company[block] >> lane & 1 == 0);
                 if !(sum(dimensions) > 0.0 && sum(dimensions).is_finite()) {
                     return Err(Error::parameter(
                         "a total weight from the kernel",
@@ -69,23 +79,29 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
                 });
             }
         }
-        Ok((moved, is_unconverged))
+        Ok(Moved { cloud: moved, is_unconverged: are_unconverged.contains(&true), are_alone })
     }
 
-    /// Fills the `sums` of a task's `leaves`: weighted differences, and then the total weight.
+    /// Fills the `sums` of a task's `leaves`: weighted differences, and then the total weight. Says whether
+    /// any pair was unconverged, and gives each block a bit for each point that has a neighbour.
     fn accumulate_leaves(
         &self,
         index: &Index,
         leaves: Range<usize>,
         sums: &mut [Lanes],
         exec: Exec<'_>,
-    ) -> Result<bool> {
+    ) -> Result<(bool, Vec<u8>)> {
         let reach = with_slack(self.radius);
         let ours = index.leaves[leaves.start].blocks.start..index.leaves[leaves.end - 1].blocks.end;
         let (mut found, mut candidates, mut near, mut is_unconverged) =
             (Vec::new(), Vec::new(), Near::new(self.distance, reach), false);
+        let mut have_company = vec![0; ours.len()];
         for (number, leaf) in leaves.clone().zip(&index.leaves[leaves.clone()]) {
             index.leaves_near(self.distance, leaf, reach, &mut found);
+            // Two points that were alone have not moved, so they are still apart.
+            found.retain(|&other| {
+                other == number || !(leaf.is_alone && index.leaves[other].is_alone)
+            });
             let unserved = found.iter().filter(|&other| !(leaves.start..number).contains(other));
             candidates.clear();
             candidates.extend(unserved.flat_map(|&other| index.leaves[other].blocks.clone()));
@@ -100,25 +116,26 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
                     served: leaf.blocks.end..ours.end,
                 };
                 dispatch!(exec.simd(), simd => {
-
-                    let (blocks, weights) = near.find(simd, self.distance, index, own, &candidates);
+                    let (blocks, weights, masks) = near.find(simd, self.distance, index, own, &candidates);
                     is_unconverged |= self.weigh(simd, weights);
                     accumulator.add(simd, blocks, weights, sums);
+                    accumulator.note_company(blocks, masks, &mut have_company);
                 });
             }
             exec.check()?;
         }
-        Ok(is_unconverged)
+        Ok((is_unconverged, have_company))
     }
 
-    /// Turns distances into weights, and says whether any was that of an unconverged pair.
+    /// Turns totals of terms into weights, and says whether any was that of an unconverged pair.
     #[inline(always)]
     fn weigh<S: Simd>(&self, simd: S, values: &mut [Lanes]) -> bool {
-        let &Self { kernel, radius, temperature, joined, .. } = self;
+        let &Self { distance, kernel, radius, temperature, joined, .. } = self;
         let (zero, mut farthest) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
         for value in values {
-            let is_near = value.load(simd).simd_le(with_slack(radius));
-            let mut weight = value.load(simd).min(radius);
+            let mut length = value.load(simd);
+            length.as_mut_slice().iter_mut().for_each(|total| *total = distance.finish(*total));
+            let (is_near, mut weight) = (length.simd_le(with_slack(radius)), length.min(radius));
             farthest = farthest.max(is_near.select(weight, zero));
             for weight in weight.as_mut_slice() {
                 *weight = kernel.weight(*weight, radius, temperature);
@@ -153,6 +170,20 @@ impl Accumulator<'_> {
         }
     }
 
+    #[inline(always)]
+    fn note_company(&self, blocks: &[usize], masks: &[u8], have_company: &mut [u8]) {
+        let ((own_block, lane), mut others) = (self.place, 0);
+        for (&block, &mask) in blocks.iter().zip(masks) {
+            let block = block.wrapping_sub(self.first_block);
+            let mask = mask & !(u8::from(block == own_block) << lane);
+            others |= mask;
+            if let Some(theirs) = have_company.get_mut(block) {
+                *theirs |= mask;
+            }
+        }
+        have_company[own_block] |= u8::from(others != 0) << lane;
+    }
+
     /// Adds the differences along `count` axes, and with the first axes the weights too.
     #[inline(always)]
     fn add_axes<S: Simd>(
@@ -180,14 +211,15 @@ impl Accumulator<'_> {
                 (weight * others[last].load(simd), weight * mass, [zero; AXES]);
             for axis in 0..count {
                 differences[axis] = others[axis].load(simd) - point[axis];
-                totals[axis] += on_own * differences[axis];
+                totals[axis] = on_own.mul_add_precise(differences[axis], totals[axis]);
             }
             total_weight += on_own;
             if served.contains(&block) {
                 let theirs = &mut sums[(block - first_block) * stride + first..][..=last];
                 for axis in 0..count {
-                    theirs[axis].0 =
-                        (theirs[axis].load(simd) - on_others * differences[axis]).into();
+                    theirs[axis].0 = (-on_others)
+                        .mul_add_precise(differences[axis], theirs[axis].load(simd))
+                        .into();
                 }
                 if first == 0 {
                     theirs[last].0 = (theirs[last].load(simd) + on_others).into();
@@ -231,14 +263,11 @@ pub(super) fn components(
             .flat_map(|&other| index.leaves[other].blocks.clone())
             .collect();
         for own in leaf.points.clone() {
-            let (blocks, lengths) =
+            let (blocks, _, masks) =
                 dispatch!(exec.simd(), simd => near.find(simd, distance, index, own, &candidates));
-            for (&block, lengths) in blocks.iter().zip(&*lengths) {
-                for (other, _) in points_of_block[block]
-                    .clone()
-                    .zip(lengths.0)
-                    .filter(|&(_, length)| length <= joined)
-                {
+            for (&block, mask) in blocks.iter().zip(masks) {
+                let others = points_of_block[block].clone().zip(0..);
+                for (other, _) in others.filter(|(_, lane)| mask >> lane & 1 == 1) {
                     sets.join(own as u32 + 1, other as u32 + 1);
                 }
             }
