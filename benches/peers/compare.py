@@ -10,7 +10,7 @@ import steering
 from everywhere import files, inputs, operations
 from labelled import examples, read
 from pictures import DATA, patterns, photographs
-from products import large, regions
+from products import large, memory, regions
 from skimage import segmentation
 from sklearn.cluster import MeanShift
 from timing import Array, Rust, Timer, python_timer, row
@@ -75,6 +75,22 @@ def tree(rust: Rust) -> None:
         row("`SupTree` on two threads", size, "itself on one", two, one, images)
 
 
+def scan_segment(image: Array) -> float:
+    height, width = image.shape[:2]
+    method = cv2.ximgproc.createScanSegment(width, height, 600, 1, True)
+
+    def label(image: Array) -> object:
+        method.iterate(cv2.cvtColor(image, cv2.COLOR_RGB2Lab))
+        return method.getLabels()
+
+    return python_timer(label)(image)
+
+
+def superpixels(rust: Rust) -> None:
+    ours, images = rust.timer("regions", number=600), photographs()["481x321"]
+    row("600 superpixels", "481x321", "OpenCV `ScanSegment`", ours, scan_segment, images)
+
+
 def subjects(rust: Rust) -> None:
     for name, every, work, recipe in [
         ("nuclei", 9, "objects", recipes.nuclei),
@@ -84,10 +100,26 @@ def subjects(rust: Rust) -> None:
         images = [np.atleast_3d(example.image) for example in examples(name)[::every]]
         peer = python_timer(recipe, np.squeeze)
         row(f"`SupTree`, {work}", f"`{name}`", "the usual recipe", rust.timer(work), peer, images)
+        if name == "nuclei":
+            peer = python_timer(recipes.nuclei_in_opencv, np.squeeze)
+            row("`SupTree`, objects", "`nuclei`", "it in OpenCV", rust.timer(work), peer, images)
     slic = python_timer(lambda image: segmentation.slic(image, image.size // 3 // 707))
     images = [example.image for example in examples("aerial")[::2]]
     sized = rust.timer("size", number=30)
     row("`SupTree`, size 30", "`aerial`", "scikit-image `slic`", sized, slic, images)
+
+
+def volumes(rust: Rust) -> None:
+    """Per voxel, beside a grey picture per pixel."""
+    title, images = "`SupTree` on a grey volume", photographs()["1920x1080"]
+    ours, flat = rust.timer("tree:grey-volume"), rust.timer("tree:grey")
+    row(title, "48 crops of 1920x1080", "itself on the picture", ours, flat, images)
+
+    stack = examples("nuclei-3d")[0].image
+    stack = (stack[: len(stack) // 8 * 8] / stack.max() * 255).astype(np.uint8)
+    sheet = np.hstack([np.vstack(slices) for slices in np.split(stack, 8)])[..., None]
+    ours, flat = rust.timer("volume"), rust.timer("tree")
+    row(title, "`nuclei-3d`", "itself on its slices", ours, lambda _: flat(sheet), [stack])
 
 
 def steer(rust: Rust) -> None:
@@ -176,7 +208,10 @@ SUITES = {
         mma,
         sup,
         tree,
+        superpixels,
         subjects,
+        volumes,
+        memory,
         steer,
         scaling,
         points,
@@ -187,15 +222,14 @@ SUITES = {
         inputs,
     ]
 }
-WITH_AVX2 = {"tree", "subjects", "steer", "scaling", "regions", "files"}
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    best, avx2 = Rust(), Rust(build="target/avx2")
+    rust = Rust()
     print("| Work | Input | Peer | modeseg, ms | Peer, ms | Ratio |\n|---|---|---|--:|--:|--:|")
     for name in sys.argv[1:] or SUITES:
-        SUITES[name](avx2 if name in WITH_AVX2 else best)
+        SUITES[name](rust)
 
 
 if __name__ == "__main__":

@@ -30,17 +30,14 @@ def sizes() -> dict[str, Array]:
 
 
 def operations(rust: Rust) -> None:
-    """Nanoseconds per pixel, and the time without AVX-512 over that with it."""
-    pictures, avx2 = sizes(), Rust(build="target/avx2")
-    print(f"\n| Operation | {' | '.join(pictures)} | AVX2 |\n|---{'|--:' * (len(pictures) + 1)}|")
+    """Nanoseconds per pixel."""
+    pictures = sizes()
+    print(f"\n| Operation | {' | '.join(pictures)} |\n|---{'|--:' * len(pictures)}|")
     for name in OPERATIONS:
-        timers = [worker.timer(f"operation:{name}") for worker in [rust, avx2]]
-        times = [
-            medians(timers[:1], [image], 0.1)[0] * 3e9 / image.size for image in pictures.values()
-        ]
-        best, lesser = medians(timers, [pictures["481x321"]], 0.5)
+        timers = [rust.timer(f"operation:{name}")]
+        times = [medians(timers, [image], 0.1)[0] * 3e9 / image.size for image in pictures.values()]
         figures = " | ".join(f"{time:.1f}" for time in times)
-        print(f"| `{name}` | {figures} | {lesser / best:.1f}x |", flush=True)
+        print(f"| `{name}` | {figures} |", flush=True)
 
 
 def inputs(rust: Rust) -> None:

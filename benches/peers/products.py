@@ -2,7 +2,8 @@
 
 import cv2
 import numpy as np
-from pictures import mirrored
+from labelled import examples, read
+from pictures import DATA, mirrored
 from rasterio import features
 from skimage import measure
 from timing import Array, Rust, cold, python_timer, row
@@ -52,8 +53,31 @@ def regions(rust: Rust) -> None:
             print(f"| {side**2 // 10**6} | {count:,} | {figures} |", flush=True)
 
 
-def large(rust: Rust) -> None:
+def tiled(image: Array, height: int, width: int) -> Array:
+    margins = [(0, max(0, height - image.shape[0])), (0, max(0, width - image.shape[1])), (0, 0)]
+    return np.pad(np.atleast_3d(image), margins, mode="symmetric")[:height, :width]
 
+
+def memory(rust: Rust) -> None:
+    """At 24 megapixels, and at a tenth of that."""
+    photograph, page = mirrored(1080, 1920), read(DATA / "faults/scenes/page.png")
+    print("\n| Work | Bytes per pixel | ns per pixel | At 2.4 MP | Ratio |\n|---|--:|--:|--:|--:|")
+    for title, work, image in [
+        ("`--regions 100000`, or 10000", "regions", photograph),
+        ("`--size 12`", "size", photograph),
+        ("`--objects` on `tissue`", "objects", examples("tissue")[0].image),
+        ("`--subject membranes`", "membranes", examples("membranes")[0].image),
+        ("A page", "tree", page),
+        ("`--method mma --regions 10`", "mma-merged", photograph),
+    ]:
+        small, huge = tiled(image, 1265, 1897), tiled(image, 4000, 6000)
+        before, _ = cold(f"into-{work}", 1, small, 3, rust.build)
+        seconds, peak = cold(f"into-{work}", 1, huge, 1, rust.build)
+        now, then = seconds / 24e-3, before / 24e-4
+        print(f"| {title} | {peak / 24e6:.1f} | {now:.0f} | {then:.0f} | {now / then:.2f} |")
+
+
+def large(rust: Rust) -> None:
     small, huge = mirrored(1080, 1920), mirrored(10_000, 10_000)
     print("\n| Method | Threads | Bytes per pixel | ns per pixel | At 2 MP | Ratio |")
     print("|---|--:|--:|--:|--:|--:|")

@@ -1,5 +1,6 @@
 """What a user of scikit-image would write for each kind of picture. Labels count from 1."""
 
+import cv2
 import numpy as np
 from scipy import ndimage
 from skimage import color, feature, filters, measure, morphology, segmentation
@@ -40,6 +41,22 @@ def nuclei(image: Array, spacing: tuple[float, ...] | None = None) -> Array:
     markers = np.zeros_like(pieces)
     markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
     return np.asarray(segmentation.watershed(-distance, markers, mask=mask))
+
+
+def nuclei_in_opencv(image: Array) -> Array:
+    """The steps of `nuclei` in OpenCV's calls, for an 8-bit grey image."""
+    smooth = cv2.GaussianBlur(image, (0, 0), 1)
+    _, mask = cv2.threshold(smooth, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    kept = [outline for outline in outlines if cv2.contourArea(outline) >= SMALLEST_NUCLEUS[2]]
+    mask = cv2.drawContours(np.zeros_like(mask), kept, -1, (255,), cv2.FILLED)
+    radius = np.sqrt(np.median([cv2.contourArea(outline) for outline in kept] or [0]) / np.pi)
+    distance = cv2.GaussianBlur(cv2.distanceTransform(mask, cv2.DIST_L2, 5), (0, 0), 1)
+    window = np.ones((2 * max(3, int(PEAK_DISTANCE * radius)) + 1,) * 2, np.uint8)
+    peaks = (distance == cv2.dilate(distance, window)) & (mask > 0)
+    _, markers = cv2.connectedComponents(peaks.astype(np.uint8))
+    markers = np.where(mask > 0, np.where(peaks, markers + 1, 0), 1).astype(np.int32)
+    return np.asarray(cv2.watershed(cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR), markers) - 1).clip(0)
 
 
 def membranes(image: Array) -> Array:

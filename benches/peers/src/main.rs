@@ -75,6 +75,10 @@ fn seeds(work: &str, data: &Array3<u8>) -> Result<f64> {
     }
 }
 
+fn grey_or_rgb(pixels: &Array3<u8>) -> modeseg::Result<Raster<'_>> {
+    Raster::image(pixels, if pixels.dim().2 == 1 { Channels::Grey } else { Channels::Rgb })
+}
+
 fn reply(work: &str, number: f64, path: &str) -> Result<String> {
     let Some(method) = work.strip_prefix("into-") else {
         return Ok(run(work, number, path)?.to_string());
@@ -105,11 +109,10 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         return regions(work, &ndarray_npy::read_npy(path)?);
     }
     let pixels: Array3<u8> = ndarray_npy::read_npy(path)?;
-    let raster = if pixels.dim().2 == 1 {
-        Raster::image(&pixels, Channels::Grey)
-    } else {
-        Raster::rgb(&pixels)
-    }?;
+    if work == "volume" {
+        return time(|| modeseg::segment(&Raster::grey_volume(&pixels)?));
+    }
+    let raster = grey_or_rgb(&pixels)?;
     match work {
         "mma-apply" => time(|| Mma::new().fit(&raster)?.apply::<u8>(&raster)),
         "mma-labels" => time(|| Mma::new().segment(&raster)),
@@ -120,6 +123,7 @@ fn run(work: &str, number: f64, path: &str) -> Result<f64> {
         "objects" => time(|| SupTree::new().objects(true).segment(&raster)),
         "membranes" => time(|| SupTree::new().subject(Subject::Membranes).segment(&raster)),
         "size" => time(|| SupTree::new().size(number).segment(&raster)),
+        "regions" => time(|| SupTree::new().regions(number as usize).segment(&raster)),
         "classes" => time(|| modeseg::classify(&raster, number as usize)),
         "quantette" => quantette(&pixels),
         _ => Err(format!("unknown work {work}").into()),
