@@ -297,6 +297,33 @@ impl Labelled {
         scan
     }
 
+    /// With little contrast, around a dark or a light grey.
+    pub fn faded(&self, random: &mut Random) -> Self {
+        let (gain, floor) = (random.log_uniform(0.08, 0.5), random.uniform(0.0, 1.0));
+        self.with_pixels(
+            self.pixels
+                .mapv(|level| (gain * f64::from(level) + 255.0 * floor * (1.0 - gain)) as u8),
+        )
+    }
+
+    /// Faint but for its lightest colour, like labels of which one is far from the rest.
+    pub fn with_outlier(&self) -> Self {
+        let lightest = self.pixels.fold(0, |lightest, &level| level.max(lightest));
+        self.with_pixels(self.pixels.mapv(|level| if level == lightest { 255 } else { level / 6 }))
+    }
+
+    /// The mean step to the next pixel, over the span.
+    pub fn roughness(&self) -> f64 {
+        let pairs = self.pixels.slice(s![.., .., 1.., ..]).into_iter().zip(self.pixels.slice(s![
+            ..,
+            ..,
+            ..-1,
+            ..
+        ]));
+        let steps: f64 = pairs.map(|(&a, &b)| f64::from(a.abs_diff(b))).sum();
+        steps / self.pixels.len() as f64 / self.span()
+    }
+
     /// From its lowest level to its highest.
     fn span(&self) -> f64 {
         let ends =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use modeseg::Subject::{self, Blobs, Graphics, Membranes, Photo};
 use modeseg::ndarray::Axis;
-use modeseg::{Channels, ChooserFit, Raster};
+use modeseg::{Channels, ChooserFit, Classes, Raster, Segmenter, SupTree, metrics};
 
 use crate::Result;
 use crate::labelled::{Labelled, read};
@@ -12,6 +12,8 @@ use crate::scenes::{self, Random, Scene};
 
 /// Most pictures are photographs, so taking one for something else counts this many times.
 const PHOTO_WEIGHT: f32 = 3.0;
+/// The mean step between pixels of a drawing under light noise, over its span, is at most this.
+const MAX_ROUGHNESS: f64 = 0.045;
 const RADAR_SCENES: u64 = 400;
 /// The work is shared out among this many threads, whatever the machine.
 const PARTS: usize = 2;
@@ -83,6 +85,7 @@ fn scene(picture: Labelled, random: &mut Random) -> Labelled {
         2 => picture.zoomed(random.uniform(1.3, 2.4)).noisy(random, 2.0),
         3 | 4 => picture.in_canvas(random),
         5 => picture.smeared(random),
+        9..12 => picture.faded(random).noisy(random, 1.0).bordered(random),
         6..9 if picture.pixels.dim().3 == 1 => picture.tinted(random),
         _ => picture,
     }
@@ -99,12 +102,21 @@ fn drawing(picture: Labelled, random: &mut Random) -> Labelled {
         0 => picture.tiled(random.integer(2, 4)),
         1 => picture.padded(random.log_uniform(1.2, 6.0)),
         2 => picture.inverted(),
+        5 if picture.sides()[0] > 20 && random.chance(0.7) => picture.with_outlier(),
         4 if picture.sides()[0] < 13 && picture.pixels.dim().0 == 1 => {
             picture.enlarged(3.0).padded(random.log_uniform(2.0, 30.0))
         }
         3 if picture.sides()[0] > 20 && random.chance(0.3) => picture.in_canvas(random),
         _ => picture,
     }
+}
+
+/// A logo with few and small details, under a camera's noise.
+fn noisy_print(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = picture.zoomed(random.uniform(1.0, 2.0)).padded(random.uniform(1.0, 1.6));
+    let picture = if random.chance(0.5) { picture.restained(random) } else { picture };
+    let sigma = random.uniform(1.0, 8.0);
+    picture.noisy(random, sigma)
 }
 
 fn print(picture: Labelled, random: &mut Random) -> Labelled {
@@ -126,7 +138,19 @@ fn print(picture: Labelled, random: &mut Random) -> Labelled {
     if random.chance(0.25) { picture.bordered(random) } else { picture }
 }
 
-pub fn fit(data: &Path) -> Result<serde_json::Value> {
+/// Whether it is flat shapes under light noise, which `graphics` finds exactly. Such a picture looks like a
+/// logo, whose small parts only graphics keep.
+fn is_drawing(picture: &Labelled, graphics: &SupTree) -> modeseg::Result<bool> {
+    let Some(truth) = picture.truths.first() else { return Ok(false) };
+    let truth = Classes::from_labels(truth, None)?.connected();
+    if truth.count() == 1 || picture.roughness() > MAX_ROUGHNESS {
+        return Ok(false);
+    }
+    let found = graphics.segment(&picture.raster()?)?;
+    Ok(metrics::score_objects(&found.labels(), &truth.labels())?.ap50() == 1.0)
+}
+
+pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
     let real = |set| -> Result<Vec<_>> {
         Ok(read(data, set, "train")?.into_iter().map(Labelled::without_truths).collect())
     };
@@ -146,6 +170,13 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Photo], Source::Generated(scenes::photo, 1500), scene, 1),
         (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
         (&[Photo], Source::Generated(scenes::cutouts, 600), scene, 1),
+        (
+            &[Photo],
+            Source::Generated(scenes::cutouts, 200),
+            |shapes, random| shapes.peppered(random),
+            1,
+        ),
+        (&[Photo], Source::Generated(scenes::ramp, 200), |ramp, _| ramp, 1),
         (&[Photo], Source::Generated(scenes::quiet, 150), |frame, _| frame, 1),
         (&[Photo], Source::Generated(scenes::flat, 500), |frame, random| frame.smeared(random), 1),
         (&[Photo], Source::Generated(scenes::organ, 500), scan, 1),
@@ -166,6 +197,7 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
         (&[Graphics], Source::Generated(scenes::ruled, 400), drawing, 1),
         (&[Graphics], Source::Generated(text, 2000), print, 1),
         (&[Graphics], Source::Generated(logo, 1000), print, 1),
+        (&[Graphics], Source::Generated(logo, 1000), noisy_print, 2),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {
@@ -178,10 +210,13 @@ pub fn fit(data: &Path) -> Result<serde_json::Value> {
             for index in (part..count * copies).step_by(PARTS).map(|index| index % count) {
                 let picture = match source {
                     Source::Real(pictures) => pictures[index].clone(),
-                    Source::Generated(scene, _) => {
-                        Labelled::from(scene(index as u64)).without_truths()
-                    }
+                    Source::Generated(scene, _) => Labelled::from(scene(index as u64)),
                 };
+                let (suited, change) = match suited == [Photo] && is_drawing(&picture, graphics)? {
+                    true => (&[Graphics, Photo][..], drawing as Change),
+                    false => (suited, change),
+                };
+                let picture = picture.without_truths();
                 let weight = if suited == [Photo] { PHOTO_WEIGHT } else { 1.0 };
                 let picture = if random.chance(0.15) { picture.transposed() } else { picture };
                 fit.add(&change(picture, random).raster()?, suited, weight)?;

@@ -12,7 +12,7 @@ mod source;
 
 use std::path::Path;
 
-use modeseg::{Control, Model, Subject};
+use modeseg::{Control, Model, Subject, SupTree};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -29,12 +29,19 @@ fn main() -> Result<()> {
             Subject::Auto,
         ];
     }
+    let mut graphics = SupTree::new().subject(Subject::Graphics);
     for subject in subjects {
         let (name, source) = match subject {
             Subject::Auto => {
-                ("chooser".to_owned(), source::of_chooser(&chooser::fit(data.as_ref())?))
+                ("chooser".to_owned(), source::of_chooser(&chooser::fit(data.as_ref(), &graphics)?))
             }
-            _ => (subject.to_string(), source::of_model(&fit(subject, data.as_ref())?)?),
+            _ => {
+                let model = fit(subject, data.as_ref())?;
+                if subject == Subject::Graphics {
+                    graphics = graphics.model(model.clone());
+                }
+                (subject.to_string(), source::of_model(&model)?)
+            }
         };
         let path = format!("{}/src/tree/model/built_in/{name}.rs", env!("CARGO_MANIFEST_DIR"));
         std::fs::write(&path, source)?;

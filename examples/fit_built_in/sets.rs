@@ -50,6 +50,10 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
             );
             all.extend(generated(scenes::page, 780).skip(700));
             all.extend(generated(scenes::page, 700).map(|page| page.damaged(random)));
+            all.extend(generated(|seed| scenes::page(1001 + 2 * seed), 60).map(|logo| {
+                let sigma = random.log_uniform(0.5, 6.0);
+                logo.noisy(random, sigma)
+            }));
         }
         _ => {
             for (index, picture) in real("bsds")?.into_iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
-use super::planes::{LANES, Planes, Row, RowsMut};
+use super::planes::{Planes, Row, RowsMut};
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
 
@@ -69,6 +69,27 @@ impl<'a> Stencil<'a> {
         [dz * (0.5 * self.gains[0]), dy * (0.5 * self.gains[1]), dx * (0.5 * self.gains[2])]
     }
 
+    /// Adds the square of `weight` times the gradient's length to each column of `squares`.
+    #[inline(always)]
+    fn add_squared_slopes(&self, weight: f32, squares: &mut [f32]) {
+        let gains = self.gains.map(|gain| 0.5 * gain * weight);
+        let [front, [above, _, below], back] =
+            self.rows.map(|rows| rows.map(|row| row.starting_at(0)));
+        let [left, right] =
+            [-self.across, self.across].map(|shift| self.rows[1][1].starting_at(shift));
+        let sides = above.iter().zip(below).zip(left.iter().zip(right));
+        for (square, ((above, below), (left, right))) in squares.iter_mut().zip(sides) {
+            let (dy, dx) = ((below - above) * gains[1], (right - left) * gains[2]);
+            *square += dy * dy + dx * dx;
+        }
+        if self.is_volume {
+            for (square, (front, back)) in squares.iter_mut().zip(front[1].iter().zip(back[1])) {
+                let dz = (back - front) * gains[0];
+                *square += dz * dz;
+            }
+        }
+    }
+
     /// The second derivative along one axis.
     #[inline(always)]
     pub fn second<S: Simd>(&self, simd: S, x: usize, axis: usize) -> f32x16<S> {
@@ -121,15 +142,12 @@ impl Planes {
     pub fn gradient(&self, step: usize, weights: [f32; 3], exec: Exec<'_>) -> Result<Self> {
         Self::build(self.layout(), 1, self.channels, exec, || {
             |line, output: &mut RowsMut<'_>| {
-                let stencils =
-                    [0, 1, 2].map(|index| Stencil::new(self, line, index % self.channels, step));
-                dispatch!(exec.simd(), simd => for x in (0..self.grid.width()).step_by(LANES) {
-                    let mut squares = f32x16::splat(simd, 0.0);
-                    for (stencil, weight) in stencils.iter().zip(weights).take(self.channels) {
-                        let [z, y, x] = stencil.gradient(simd, x);
-                        squares += (z * z + y * y + x * x) * (weight * weight);
+                let squares = output.row(0);
+                dispatch!(exec.simd(), _ => {
+                    for (channel, weight) in (0..self.channels).zip(weights) {
+                        Stencil::new(self, line, channel, step).add_squared_slopes(weight, squares);
                     }
-                    output.store(0, x, squares.sqrt());
+                    squares.iter_mut().for_each(|square| *square = square.sqrt());
                 })
             }
         })

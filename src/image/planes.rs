@@ -1,5 +1,7 @@
 //! Whole planes of floats, with margins that spare filters any care at the ends of a row.
 
+use std::ops::{Deref, DerefMut};
+
 use fearless_simd::{f32x16, prelude::*};
 
 use crate::error::Result;
@@ -17,14 +19,51 @@ pub(crate) struct Planes {
     /// The distances between neighbours along (z, y, x), of which the least is about 1.
     pub pitch: [f32; 3],
     pub channels: usize,
-    values: Vec<f32>,
+    values: Aligned,
+}
+
+/// Floats that start on a cache line, so that no vector at a whole column lies across two.
+#[derive(Clone)]
+struct Aligned {
+    padded: Vec<f32>,
+    start: usize,
+}
+
+impl Aligned {
+    fn zeros(len: usize) -> Self {
+        let mut padded = vec![0.0; len + LANES];
+        let start = padded.as_ptr().align_offset(LANES * size_of::<f32>()).min(LANES);
+        padded.truncate(start + len);
+        Self { padded, start }
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f32] {
+        &self.padded[self.start..]
+    }
+}
+
+impl DerefMut for Aligned {
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.padded[self.start..]
+    }
 }
 
 /// A row with its margins, which repeat its ends.
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a>(pub(super) &'a [f32]);
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// The values from a column on, which may be in the left margin.
+    #[inline(always)]
+    pub(super) fn starting_at(self, column: isize) -> &'a [f32] {
+        &self.0[MARGIN.wrapping_add_signed(column)..]
+    }
+
     /// The vector that starts `shift` columns from column `x`.
     #[inline(always)]
     pub fn shifted<S: Simd>(self, simd: S, x: usize, shift: isize) -> f32x16<S> {
@@ -37,7 +76,7 @@ impl Row<'_> {
     }
 }
 
-/// The rows of one line, to be written. Each is as long as a whole number of vectors.
+/// The rows of one line, to be written. Each is as long as a whole number of vectors, and starts as zeros.
 pub(crate) struct RowsMut<'a> {
     values: &'a mut [f32],
     stride: usize,
@@ -95,7 +134,7 @@ impl Planes {
         worker: impl Fn() -> F + Sync,
     ) -> Result<Self> {
         let stride = stride(grid);
-        let mut values = vec![0.0; grid.lines() * channels * stride];
+        let mut values = Aligned::zeros(grid.lines() * channels * stride);
         exec.fill(0..grid.lines(), cost * channels * stride, &mut values, |strip, values| {
             let mut fill = worker();
             strip.zip(values.chunks_exact_mut(channels * stride)).try_for_each(|(line, values)| {

@@ -34,7 +34,9 @@ where
     let parts = exec
         .sized(2 * runs.grid.pixels())
         .map(strips, |strip| strip_borders(runs, strip, exec, &measure))?;
-    Ok(unite(&parts.concat(), runs.count, |label| label))
+    let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+    parts.into_iter().for_each(|part| all.extend(part));
+    Ok(unite(&all, runs.count, |label| label))
 }
 
 /// Contacts mostly continue a recent border, and are added to it. Any duplicates are united later.

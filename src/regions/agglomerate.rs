@@ -27,10 +27,24 @@ pub(crate) struct Node<R> {
     pub rim: f32,
     /// The highest cost of a merge that made it.
     pub height: f32,
+    /// By how much it has grown since the costs of its borders were found.
+    pub growth: f32,
     /// One of its leaves.
     pub leaf: u32,
-    /// It goes on in another block, so it and its neighbours must wait.
+    /// It goes on in another block, so it and its neighbours must wait, unless it is vast.
     pub is_open: bool,
+}
+
+/// From this size on, the part of a region that one block holds stands for all of it. Otherwise every
+/// glyph of a page would wait for the paper.
+const VAST: f32 = 4096.0;
+
+impl<R> Node<R> {
+    /// Whether `other` must wait for the rest of this region.
+    #[inline(always)]
+    fn holds_up(&self, other: &Self) -> bool {
+        self.is_open && (other.is_open || self.size <= other.size.max(VAST))
+    }
 }
 
 impl<R: Pooled> Node<R> {
@@ -59,6 +73,7 @@ impl<B: AddAssign> AddAssign for Edge<B> {
     fn add_assign(&mut self, other: Self) {
         self.leaves = if other.length > self.length { other.leaves } else { self.leaves };
         self.length += other.length;
+        self.cost = f32::NAN;
         self.sums += other.sums;
     }
 }
@@ -122,6 +137,8 @@ pub(crate) trait Criterion<R, B> {
 
 /// A region takes in others during a round until it has grown by this factor.
 const GROWTH: f32 = 1.25;
+/// A vast one keeps its costs until it has grown by this share.
+const SLIGHT_GROWTH: f32 = 0.01;
 
 pub(crate) struct Agglomerator<R, B> {
     pub graph: Graph<R, B>,
@@ -154,6 +171,20 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
         }
     }
 
+    /// Frees what the merges have left unused.
+    pub fn shrink_to_fit(&mut self) {
+        self.graph.nodes.shrink_to_fit();
+        self.graph.borders.shrink_to_fit();
+        self.merges.shrink_to_fit();
+    }
+
+    pub(super) fn rename_leaves(&mut self, rename: impl Fn(u32) -> u32) {
+        let edges = self.graph.borders.iter_mut().map(|border| &mut border.total.leaves);
+        let pairs = edges.chain(self.merges.iter_mut().map(|merge| &mut merge.leaves));
+        pairs.for_each(|leaves| *leaves = leaves.map(&rename));
+        self.graph.nodes.iter_mut().for_each(|node| node.leaf = rename(node.leaf));
+    }
+
     /// Before a change of criterion.
     pub fn forget_costs(&mut self) {
         self.graph.borders.iter_mut().for_each(|border| border.total.cost = f32::NAN);
@@ -165,7 +196,8 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
         let (mut stale, mut count) = (vec![0; borders.len()], 0);
         for (index, Border { regions, total: edge }) in (0..).zip(borders) {
             regions.iter().for_each(|&label| nodes[label as usize].perimeter += edge.length);
-            let waits = nodes[regions[0] as usize].is_open | nodes[regions[1] as usize].is_open;
+            let [a, b] = regions.map(|label| &nodes[label as usize]);
+            let waits = a.holds_up(b) || b.holds_up(a);
             edge.cost = if waits { f32::NEG_INFINITY } else { edge.cost };
             stale[count] = index;
             count += usize::from(edge.cost.is_nan());
@@ -196,20 +228,23 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
                 cheapest[label as usize] = key.min(cheapest[label as usize]);
             });
         }
+
+        // Each region that is the smaller at its cheapest border, with its host.
         let allowed = key(f32::MIN, 0)..=key(limit, 0) | u64::from(u32::MAX);
-        let mut keys: Vec<u64> = (0..)
-            .zip(&cheapest)
-            .filter(|&(label, own)| {
-                allowed.contains(own) && {
-                    let pair = graph.pair(index_of(*own));
-                    let best = cheapest[pair.labels[0] as usize];
-                    (pair.labels[1] == label)
-                        & (*own >> 32
-                            <= key(pair_cost(graph, index_of(best)) + self.tolerance, 0) >> 32)
-                }
-            })
-            .map(|(_, &key)| key)
-            .collect();
+        let guests = (0..).zip(&cheapest).filter(|(_, own)| allowed.contains(own));
+        let guests = Vec::from_iter(guests.filter_map(|(label, &own)| {
+            let Pair { labels: [host, guest], larger, .. } = graph.pair(index_of(own));
+            (guest == label).then_some((own, host as usize, larger.is_open))
+        }));
+        // An open host's own cheapest border always waits, so its cheapest guest sets the bar.
+        for &(own, host, _) in guests.iter().filter(|(.., is_open)| *is_open) {
+            let best = &mut cheapest[host];
+            *best = if allowed.contains(best) { own.min(*best) } else { own };
+        }
+        let is_near = |&(own, host, _): &(u64, usize, bool)| {
+            own >> 32 <= key(pair_cost(graph, index_of(cheapest[host])) + self.tolerance, 0) >> 32
+        };
+        let mut keys = Vec::from_iter(guests.into_iter().filter(is_near).map(|(own, ..)| own));
         keys.sort_unstable();
         keys.into_iter().map(index_of).collect()
     }
@@ -234,11 +269,19 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
             }
             (hosts[guest], limits[guest]) = (host as u32, 1.0);
             node.absorb(&other);
+            node.growth += other.size;
             node.height = node.height.max(edge.cost);
             merges.push(Merge { leaves: edge.leaves, level: level(node.height) });
         });
+        // A vast region has many borders, and a few specks more change none of their costs.
+        let changes = graph.nodes.iter_mut().zip(limits).zip((0..).zip(&hosts));
+        let is_changed = Vec::from_iter(changes.map(|((node, limit), (label, &host))| {
+            let is_same = (node.size > VAST) & (node.growth < SLIGHT_GROWTH * node.size);
+            node.growth = if is_same { node.growth } else { 0.0 };
+            (host != label) | (limit > 0.0) & !is_same
+        }));
         for Border { regions: [a, b], total: edge } in &mut graph.borders {
-            let is_stale = limits[*a as usize] + limits[*b as usize] > 0.0;
+            let is_stale = is_changed[*a as usize] | is_changed[*b as usize];
             edge.cost = if is_stale { f32::NAN } else { edge.cost };
         }
         graph.contract(&hosts)

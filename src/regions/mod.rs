@@ -26,9 +26,9 @@ mod union_find;
 mod view;
 
 pub(crate) use self::absorb::absorb_small;
-pub(crate) use self::adjacency::borders;
+pub(crate) use self::adjacency::{Border, borders};
 pub(crate) use self::agglomerate::{Agglomerator, Criterion, Edge, Graph, Node, Pair, Pooled};
-pub(crate) use self::blocks::{Part, stitch};
+pub(crate) use self::blocks::{Part, Stitcher};
 pub use self::classes::Classes;
 pub(crate) use self::classes::Numbering;
 #[cfg(feature = "io")]

@@ -163,8 +163,8 @@ impl Runs {
     }
 
     /// No lines yet, for [`append`](Self::append) to fill `grid` with.
-    pub(super) fn empty(grid: Grid, count: u32) -> Self {
-        Self { grid, count, starts: Vec::new(), before: vec![0], labels: vec![0] }
+    pub(super) fn empty(grid: Grid) -> Self {
+        Self { grid, count: 0, starts: Vec::new(), before: vec![0], labels: vec![0] }
     }
 
     /// Adds the lines of `other` from `first_line` on, each label as its `rename`.

@@ -7,14 +7,18 @@ use super::survey::Picture;
 use super::upsample::Upsampler;
 use super::watershed::Basins;
 use crate::error::Result;
-use crate::exec::Exec;
+use crate::exec::{Exec, dispatch};
 use crate::image::{Planes, Resampling, RowsMut};
 use crate::raster::Line;
 use crate::regions::{self, Edge, Equal, Graph, LabelSums, Links, Node, Pooled, Runs};
 
 /// A block has at least this many cells, and is this many times as thick as its halo.
 pub(super) const BLOCK_CELLS: usize = 1 << 19;
-const HALOS: usize = 5;
+const HALOS: usize = 4;
+/// From this many pixels on there are two blocks at least, if each is this many halos thick. Threads
+/// share nearly all the work of blocks, and only half of that within one.
+const SHARED_PIXELS: usize = 1 << 20;
+const THIN_HALOS: usize = 3;
 
 /// Where a block's leaves come from.
 #[derive(Clone, Copy)]
@@ -49,7 +53,9 @@ impl<'a> Block<'a> {
         let (layers, cell_layers) = (whole.axes[axis].pixels.len(), whole.axes[axis].cells.len());
         let halo = (halo as f32 / whole.layout().1[axis]) as usize + 2;
         let thickness = (cells / (whole.cells().pixels() / cell_layers)).max(HALOS * halo);
-        let (count, lines) = ((cell_layers / thickness).max(1), grid.lines() / layers);
+        let is_shared = grid.pixels() >= SHARED_PIXELS && cell_layers >= 2 * THIN_HALOS * halo;
+        let count = (cell_layers / thickness).max(1 + usize::from(is_shared));
+        let lines = grid.lines() / layers;
         let start = |block: usize| (block as u64 * layers as u64 / count as u64) as usize;
         let block = |index: usize| Self {
             picture,
@@ -223,8 +229,10 @@ impl<'a> Block<'a> {
             },
         )?;
 
-        let node = |(leaf, region)| Node { region, leaf, height: f32::MIN, ..Node::default() };
-        let mut nodes: Vec<Node<R>> = (0..).zip(regions).map(node).collect();
+        let mut nodes = Vec::with_capacity(leaves.count as usize + 1);
+        dispatch!(exec.simd(), _ => for (leaf, region) in (0..).zip(regions) {
+            nodes.push(Node { region, leaf, height: f32::MIN, ..Node::default() });
+        });
         self.measure_extents(leaves, &mut nodes);
         borders.retain(|border| {
             let [lower, higher] = border.regions;

@@ -23,7 +23,10 @@ pub(super) struct Glance<'a> {
 
 impl<'a> Glance<'a> {
     pub fn take(picture: &'a Picture<'a>, exec: Exec<'_>) -> Result<Self> {
-        Ok(Self { scales: ScaleSpace::glance(picture, exec)?, steps: Steps::count(picture, exec)? })
+        let (scales, steps) = exec
+            .sized(picture.raster.grid.pixels())
+            .join(|| ScaleSpace::glance(picture, exec), || Steps::count(picture, exec))?;
+        Ok(Self { scales, steps })
     }
 
     fn state(&self, sink: &mut impl Sink<f32>) {
@@ -50,6 +53,17 @@ impl<'a> Glance<'a> {
         let likeness = runs().map(|run| run * run).sum::<f32>() / (levels.len().pow(2) + 1) as f32;
         sink.log("distinct levels", runs().count().clamp(1, 64) as f32);
         sink.root("share of equal levels", likeness);
+        // Under its noise, most of a drawing is flat, and a photograph is not.
+        let noise = sample.median_noise(sample.channels / 2) + 0.1;
+        sink.log("noise", noise);
+        for (name, lag) in [("near", 4), ("far", 16)] {
+            let drift = |point: Point<'_>| {
+                (point.mean(sample.channels / 2) - point.moved(lag).mean(sample.channels / 2)).abs()
+            };
+            let [half, most] = sample.quantiles([0.5, 0.75], drift);
+            sink.put([name, " drift"], features::Curve::Log(1.0), half / noise + 0.1);
+            sink.put([name, " strong drift"], features::Curve::Log(1.0), most / noise + 0.1);
+        }
         let Unevenness { level, detail, slant } = sample.unevenness();
         sink.log("uneven level", level + 0.02);
         sink.log("uneven detail", detail + 0.02);

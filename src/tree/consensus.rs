@@ -9,51 +9,68 @@ use crate::error::Result;
 use crate::exec::Exec;
 use crate::math::{ln, round};
 use crate::random::Random;
-use crate::regions::{Agglomerator, Criterion, Graph, Pair, Pooled};
+use crate::regions::{Agglomerator, Border, Criterion, Edge, Graph, Pair, Pooled};
 
-/// The runs start at this cost. Heights count up to the second either way, so no one run outvotes the rest.
-pub(super) const START: f32 = -2.5;
-const END: f32 = 1.0;
+/// The runs start at this cost.
+pub(super) const START: f32 = -2.8;
+/// Heights count only between these, so that no one run outvotes the rest.
+const HEIGHTS: [f32; 2] = [-0.7, 1.4];
 /// Borders stay whose mean height is above this. The runs leave more of them than one plain run, on which
 /// a fit sets its cut.
-const CUT: f32 = 0.2;
+const CUT: f32 = 0.24;
 /// A wrong merge spoils more the larger its regions, so a height rises by this for each factor of e in their
 /// mass, over this share of the picture. It falls by at most the last, so that a clear small thing stays.
-const MASS_SLOPE: f32 = 0.12;
+const MASS_SLOPE: f32 = 0.1;
 const USUAL_SHARE: f32 = 0.02;
 const GREATEST_FALL: f32 = 0.4;
-const RUNS: u64 = 8;
-/// Each cost is moved by up to this much, in a wave of up to this many turns per factor of e.
-const SHAKE: f32 = 0.25;
-const FREQUENCY: f32 = 1.0;
+/// A short border says little about two large regions, and noise opens and closes it. So a height rises by this
+/// for each factor of e by which the border is shorter than twice their width, up to the second number.
+const NECK_SLOPE: f32 = 0.35;
+const GREATEST_RISE: f32 = 0.6;
+/// Runs come in pairs with opposite shakes, which then add no bias (antithetic sampling).
+const RUNS: u64 = 6;
+/// Each cost is moved by up to the first number, and by the second more for regions under the third, in
+/// cells. It is among those that the order of the merges is chance.
+const SHAKE: f32 = 0.1;
+const SMALL_SHAKE: f32 = 0.6;
+const SMALL: f32 = 1000.0;
+/// The most turns of the shake's wave per factor of e.
+const FREQUENCY: f32 = 0.23;
+/// The time of all runs, in rough nanoseconds per border.
+const BORDER_COST: usize = 2000;
 
 /// Merges up to cost 0, by average linkage over the mean heights of the borders.
-pub(super) fn merge<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>>(
+pub(super) fn merge<R: Pooled, B: AddAssign + Copy + Sync, C: Criterion<R, B>>(
     merged: &mut Agglomerator<R, B>,
-    cost: impl Fn() -> C,
+    cost: impl Fn() -> C + Sync + Send,
+    is_volume: bool,
     exec: Exec<'_>,
 ) -> Result<()> {
     let graph = &merged.graph;
     let places =
         || graph.borders.iter().map(|border| border.regions).enumerate().collect::<Vec<_>>();
-    let mut heights = vec![0.0; graph.borders.len()];
-    for run in 0..RUNS {
-        let mut random = Random(run);
-        let wave = [(); 3].map(|()| FREQUENCY * (2.0 * random.uniform() - 1.0));
-        let phase = run as f32 / RUNS as f32;
-        let mut shaken =
-            Shaken { cost: cost(), wave, phase, open: places(), closed: Vec::new(), heights };
-        let mut merger = Agglomerator::new(graph.clone(), merged.tolerance);
-        merger.forget_costs();
-        merger.merge_up_to(END, &mut shaken, exec)?;
-        heights = shaken.heights;
-        shaken.open.iter().for_each(|&(border, _)| heights[border] += END);
-    }
-    for (height, border) in heights.iter_mut().zip(&graph.borders) {
-        *height = (*height / RUNS as f32 - CUT) * border.total.length;
-    }
+    let runs =
+        exec.sized(BORDER_COST * graph.borders.len()).map(Vec::from_iter(0..RUNS), |run| {
+            let mut random = Random(run / 2);
+            let wave = [(); 3].map(|()| FREQUENCY * (2.0 * random.uniform() - 1.0));
+            let phase = random.uniform() + 0.5 * run as f32;
+            let heights = vec![HEIGHTS[1]; graph.borders.len()];
+            let mut shaken =
+                Shaken { cost: cost(), wave, phase, open: places(), closed: Vec::new(), heights };
+            let mut merger = Agglomerator::new(graph.clone(), merged.tolerance);
+            merger.forget_costs();
+            merger.merge_up_to(HEIGHTS[1], &mut shaken, exec)?;
+            Ok(shaken.heights)
+        })?;
+    let weighted = |(index, border): (usize, &Border<Edge<B>>)| {
+        let total: f32 = runs.iter().map(|heights| heights[index]).sum();
+        (total / RUNS as f32 - CUT) * border.total.length
+    };
+    let heights = graph.borders.iter().enumerate().map(weighted).collect();
     let usual_mass = USUAL_SHARE * graph.nodes[1..].iter().map(|node| node.size).sum::<f32>();
-    let mut linkage = AverageLinkage { open: places(), weighted_heights: heights, usual_mass };
+    let section = if is_volume { 2.0 / 3.0 } else { 0.5 };
+    let mut linkage =
+        AverageLinkage { open: places(), weighted_heights: heights, usual_mass, section };
     merged.forget_costs();
     merged.merge_up_to(0.0, &mut linkage, exec)?;
     merged.forget_costs();
@@ -76,7 +93,7 @@ fn renumber(open: &mut Open, table: &[u32], mut close: impl FnMut(usize, u32)) {
     });
 }
 
-/// One run, which adds the height at which each border closes to its entry of `heights`.
+/// One run, which notes in `heights` where each border closes.
 struct Shaken<C> {
     cost: C,
     /// The shake is a wave over the logarithms of the two sizes and the border's length. Unlike random
@@ -92,7 +109,7 @@ struct Shaken<C> {
 impl<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>> Criterion<R, B> for Shaken<C> {
     fn costs(&mut self, graph: &Graph<R, B>, borders: &[u32], costs: &mut Vec<f32>) {
         for (border, region) in self.closed.drain(..) {
-            self.heights[border] += graph.nodes[region as usize].height.max(-END);
+            self.heights[border] = graph.nodes[region as usize].height.max(HEIGHTS[0]);
         }
         self.cost.costs(graph, borders, costs);
 
@@ -100,7 +117,8 @@ impl<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>> Criterion<R, B> for Sha
             let (Pair { larger, smaller, edge, .. }, [a, b, c]) = (graph.pair(border), self.wave);
             let turns =
                 self.phase + a * ln(larger.size) + b * ln(smaller.size) + c * ln(edge.length);
-            *cost += SHAKE * (4.0 * (turns - round(turns)).abs() - 1.0);
+            let shake = SHAKE + SMALL_SHAKE * SMALL / (SMALL + smaller.size);
+            *cost += shake * (4.0 * (turns - round(turns)).abs() - 1.0);
         }
     }
 
@@ -114,6 +132,8 @@ struct AverageLinkage {
     /// Each border's mean height times its length.
     weighted_heights: Vec<f32>,
     usual_mass: f32,
+    /// The power of a region's size that gives its cross-section.
+    section: f32,
 }
 
 impl<R: Pooled, B: AddAssign + Copy> Criterion<R, B> for AverageLinkage {
@@ -123,9 +143,10 @@ impl<R: Pooled, B: AddAssign + Copy> Criterion<R, B> for AverageLinkage {
             *sums.entry([a.min(b), a.max(b)]).or_default() += self.weighted_heights[border];
         }
         costs.extend(borders.iter().map(|&index| {
-            let border = &graph.borders[index as usize];
-            let rise = MASS_SLOPE * ln(graph.pair(index).mass() / self.usual_mass);
-            sums[&border.regions] / border.total.length + rise.max(-GREATEST_FALL)
+            let (border, mass) = (&graph.borders[index as usize], graph.pair(index).mass());
+            let bulk = (MASS_SLOPE * ln(mass / self.usual_mass)).max(-GREATEST_FALL);
+            let neck = NECK_SLOPE * (self.section * ln(mass) - ln(0.5 * border.total.length));
+            sums[&border.regions] / border.total.length + bulk + neck.clamp(0.0, GREATEST_RISE)
         }));
     }
 

@@ -10,7 +10,9 @@ use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::image::{LANES, Resampling};
 use crate::math::{ln, power};
-use crate::regions::{self, Agglomerator, Criterion, Edge, Graph, Node, Pair, Part, Pooled, Runs};
+use crate::regions::{
+    Agglomerator, Criterion, Edge, Graph, Node, Pair, Part, Pooled, Runs, Stitcher,
+};
 
 /// With fewer pixels than this for each wanted leaf, cells are pixels.
 const PIXELS_PER_LEAF: f64 = 80.0;
@@ -34,6 +36,9 @@ pub(super) trait Describer: Sync {
     /// Border features that depend on which way the merging went, each with how many standard deviations
     /// a fit shakes it by. A cost that leans on them less is steadier under noise.
     const JITTER: &[(&str, f32)] = &[];
+
+    /// The share of the borders that a fit samples, by their importance. Leaves of a pixel have too many.
+    const SAMPLED_SHARE: f32 = 1.0;
 
     /// How many networks a fit averages.
     const MEMBERS: u64 = 2;
@@ -136,13 +141,20 @@ impl<'a> Plan<'a> {
         drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
         let blocks = self.blocks(D::HALO);
         let share = 1.0 / blocks.len() as f64;
-        let parts = exec.map(blocks, |block| {
-            let (leaves, graph) = describer.describe(&block, exec.part(0.8 * share))?;
+        let work = |block: &Block<'_>| {
+            let (leaves, graph) = describer.describe(block, exec.part(0.8 * share))?;
             let mut merged = Agglomerator::new(graph, D::TOLERANCE);
             merge(&mut merged, exec.part(0.2 * share))?;
+            merged.shrink_to_fit();
             Ok(Part { leaves, overlap: block.overlap[0], merged })
-        })?;
-        Ok(regions::stitch(self.picture.raster.grid, parts))
+        };
+        // A few at a time, or every part would be held twice in the end.
+        let mut stitcher = Stitcher::new(self.picture.raster.grid, D::TOLERANCE);
+        for batch in blocks.chunks(4 * exec.threads(usize::MAX) - 2) {
+            let parts = exec.map(batch.iter().collect(), work)?;
+            parts.into_iter().for_each(|part| stitcher.push(part));
+        }
+        Ok(stitcher.finish())
     }
 }
 

@@ -17,6 +17,9 @@ use crate::regions::{Node, Pooled, Runs};
 /// Colours are rounded to steps of this many times the noise, within these bounds in levels.
 const QUANTUM_NOISE: f32 = 8.0;
 const QUANTA: [f32; 2] = [0.25, 48.0];
+/// An edge is clear from twice a step of these levels, plus this many times the noise.
+const CLEAR_STEP: f32 = 40.0;
+const CLEAR_NOISE: f32 = 4.0;
 
 #[derive(Default)]
 pub(super) struct Graphics {
@@ -36,6 +39,9 @@ pub(super) struct Region {
     /// The lowest and the highest lightness within two pixels.
     darkest: f32,
     lightest: f32,
+    /// How much lighter it is than its blurred surroundings. Blur leaves a thin stroke, and a narrow gap
+    /// between two, equally grey, but they still differ in this.
+    ridge: f32,
     /// 1 for a leaf that differs from all its neighbours the same way, and near 0 for one whose colour
     /// lies between theirs, as in anti-aliasing.
     extremeness: f32,
@@ -54,6 +60,7 @@ impl Pooled for Region {
         blend(&mut self.lightness, other.lightness);
         blend(&mut self.darkest, other.darkest);
         blend(&mut self.lightest, other.lightest);
+        blend(&mut self.ridge, other.ridge);
         blend(&mut self.extremeness, other.extremeness);
         blend(&mut self.steepest, other.steepest);
     }
@@ -63,6 +70,11 @@ impl AddAssign for Border {
     fn add_assign(&mut self, other: Self) {
         self.0 += other.0;
     }
+}
+
+#[inline(always)]
+fn lightness_of([red, green, blue]: [f32; 3]) -> f32 {
+    0.3 * red + 0.5 * green + 0.2 * blue
 }
 
 /// The largest difference in any channel.
@@ -75,10 +87,8 @@ impl Graphics {
         let sample = &picture.sample;
         let pixels = picture.raster.grid.pixels() as f64 * sample.valid_share;
         let noise = sample.median_noise(sample.channels / 2);
-        let mut paper = [0.0; 3];
-        for (channel, paper) in paper.iter_mut().enumerate().take(sample.channels) {
-            *paper = sample.quantile(0.5, |point| point.mean(channel));
-        }
+        let paper = [0, 1, 2]
+            .map(|channel| sample.quantile(0.5, |point| point.mean(channel % sample.channels)));
         Self {
             steps,
             noise,
@@ -124,18 +134,18 @@ impl Graphics {
 
 /// Each leaf's colour and lightness, and the lightness around it.
 fn regions(block: &Block<'_>, leaves: &Runs, exec: Exec<'_>) -> Result<Vec<Region>> {
-    let (levels, exec) = (block.levels(exec.part(0.4))?, exec.part(0.2));
+    let (levels, exec) = (block.levels(exec.part(0.4))?, exec.part(0.15));
     let (channels, width) = (levels.channels, levels.grid.width());
     let lightness = Planes::build(levels.layout(), 1, 1, exec, || {
         |line, output: &mut RowsMut<'_>| {
             let [red, green, blue] = [0, 1, 2].map(|channel| levels.row(line, channel % channels));
             dispatch!(exec.simd(), _ => for (((out, r), g), b) in output.row(0).iter_mut().zip(red).zip(green).zip(blue) {
-                *out = 0.3 * r + 0.5 * g + 0.2 * b;
+                *out = lightness_of([*r, *g, *b]);
             })
         }
     })?;
-    let around = [lightness.erode(1, exec)?, lightness.dilate(1, exec)?];
-    let means = block.means(leaves, 2 + channels, exec, |line, output| {
+    let around = [lightness.erode(1, exec)?, lightness.dilate(1, exec)?, lightness.blur(1, exec)?];
+    let means = block.means(leaves, around.len() + channels, exec, |line, output| {
         let rows = around.iter().map(|planes| planes.row(line, 0));
         for (index, row) in
             rows.chain((0..channels).map(|channel| levels.row(line, channel))).enumerate()
@@ -144,11 +154,18 @@ fn regions(block: &Block<'_>, leaves: &Runs, exec: Exec<'_>) -> Result<Vec<Regio
         }
     });
     let region = |means: &[f32]| {
-        let color @ [r, g, b] = [0, 1, 2].map(|channel| means[2 + channel % channels]);
-        let lightness = 0.3 * r + 0.5 * g + 0.2 * b;
-        Region { color, lightness, darkest: means[0], lightest: means[1], ..Region::default() }
+        let color = [0, 1, 2].map(|channel| means[around.len() + channel % channels]);
+        let (lightness, darkest, lightest) = (lightness_of(color), means[0], means[1]);
+        Region {
+            color,
+            lightness,
+            darkest,
+            lightest,
+            ridge: lightness - means[2],
+            ..Region::default()
+        }
     };
-    Ok(means.chunks_exact(2 + channels).map(region).collect())
+    Ok(means.chunks_exact(around.len() + channels).map(region).collect())
 }
 
 impl Describer for Graphics {
@@ -158,6 +175,7 @@ impl Describer for Graphics {
     const HALO: usize = 2;
     const USUAL_SIZE: f32 = 1.0;
     const PRIOR: &[(&str, f32)] = &[("sliver", -8.0)];
+    const SAMPLED_SHARE: f32 = 0.35;
 
     fn cell_side(&self) -> Option<f64> {
         None
@@ -209,19 +227,32 @@ impl Describer for Graphics {
 
         // An edge lies halfway between the darkest and the lightest around it, however blurred it is.
         let Region { darkest, lightest, .. } = smaller.region;
-        let side = |node: &Node<Region>| {
-            let side =
-                (2.0 * node.region.lightness - darkest - lightest) / (lightest - darkest + 8.0);
-            side.clamp(-1.5, 1.5)
-        };
+        let (contrast, per_contrast) = (lightest - darkest, 1.0 / (lightest - darkest + 8.0));
+        let side_of = |lightness: f32| (2.0 * lightness - darkest - lightest) * per_contrast;
+        let side = |node: &Node<Region>| side_of(node.region.lightness).clamp(-1.5, 1.5);
+        let ridge = |node: &Node<Region>| (4.0 * node.region.ridge * per_contrast).clamp(-1.5, 1.5);
+        let to_paper = (2.0 * side_of(lightness_of(self.paper))).clamp(-1.0, 1.0);
+        let is_clear = (contrast / (CLEAR_STEP + CLEAR_NOISE * self.noise) - 1.0).clamp(0.0, 1.0);
+        // Ink is the thinner of the two, so its edges lie a little nearer the paper's colour.
+        let sharpened = |node| side(node) + is_clear * ridge(node) - 0.1 * to_paper;
+        let [ours, theirs] = [smaller, larger].map(|node| (3.0 * sharpened(node)).clamp(-1.0, 1.0));
+
+        // A sliver goes first, to its own side of a clear edge.
         let is_tiny = at_most(1.5 / smaller.size, 1.0);
         let is_fringe = (1.6 - thickness(smaller)).clamp(0.0, 1.0)
-            * (1.2 - 2.0 * side(smaller).abs()).clamp(0.0, 1.0);
-        sink.plain(
-            "sliver",
-            at_most(10.0 * self.steps.anti_aliasing(), 1.0) * is_tiny.max(is_fringe),
-        );
-        sink.log("contrast", lightest - darkest + 2.0);
+            * (1.2 - 2.0 * sharpened(smaller).abs()).clamp(0.0, 1.0);
+        let crosses = 0.3 * is_clear * (1.0 - ours * theirs);
+        let is_sliver = at_most(10.0 * self.steps.anti_aliasing(), 1.0) * is_tiny.max(is_fringe);
+        // Under noise, so does a hot pixel in a plain field.
+        let is_impulse = [
+            2.0 * self.noise,
+            3.0 - smaller.size,
+            thickness(larger) - 2.0,
+            10.0 * smaller.region.extremeness - 8.0,
+        ];
+        let is_impulse: f32 = is_impulse.map(|share| share.clamp(0.0, 1.0)).iter().product();
+        sink.plain("sliver", is_impulse.max(is_sliver * (1.0 - crosses)));
+        sink.log("contrast", contrast + 2.0);
         sink.plain("smaller side", side(smaller).abs());
         sink.plain("larger side", side(larger).abs());
         sink.root("sides apart", side(smaller) - side(larger));

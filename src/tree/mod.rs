@@ -266,6 +266,7 @@ impl Segmenter for SupTree {
             Self { objects: true, .. } | Self { regions: None, min_size: ..=1, .. } => {
                 Extent::DefaultCut
             }
+            Self { regions: Some(count), min_size: ..=1, .. } => Extent::Count(*count),
             _ => Extent::Whole,
         };
         Exec::run(control, |exec| {

@@ -21,6 +21,8 @@ use crate::subject::Subject;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Extent {
     DefaultCut,
+    /// Until a cut to this many regions is settled.
+    Count(usize),
     Whole,
 }
 
@@ -176,6 +178,9 @@ fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Su
 /// for leaves this many times their mean size.
 const GIVEN_LEAF_SHARE: f64 = 5.0;
 
+/// Fine leaves over more cells than this get no consensus, whose runs would each copy a vast graph.
+const CONSENSUS_CELLS: usize = 1 << 22;
+
 /// If the objects that are found differ from the size that was assumed by more than this factor, the
 /// work is repeated at their size, at most this often.
 const SIZE_TOLERANCE: f64 = 1.25;
@@ -220,14 +225,18 @@ impl Request<'_> {
         });
         let cost = || FittedCost { describer, scorer, sizing };
 
-        let is_averaged = D::NEEDS_CONSENSUS && sizing.is_none();
+        let is_vast = self.max_leaf.is_some() && plan.whole.cells().pixels() > CONSENSUS_CELLS;
+        let is_averaged = D::NEEDS_CONSENSUS && sizing.is_none() && !is_vast;
         let limit = if is_averaged { consensus::START } else { 0.0 };
         let (leaves, mut merged) = plan.run(describer, exec.part(0.9), |merged, exec| {
             merged.merge_up_to(limit, &mut cost(), exec)
         })?;
         merged.merge_up_to(limit, &mut cost(), exec.part(0.05))?;
-        if is_averaged {
-            consensus::merge(&mut merged, cost, exec.part(0.0))?;
+        // Later merges are all at higher levels.
+        let is_done =
+            matches!(self.extent, Extent::Count(count) if merged.graph.nodes.len() <= count + 1);
+        if is_averaged && !is_done {
+            consensus::merge(&mut merged, cost, self.picture.dimensions() == 3, exec.part(0.0))?;
         }
         let objects = self
             .networks
@@ -244,7 +253,7 @@ impl Request<'_> {
                 false => sizes.push(f64::from(node.size) * unit),
             }
         }
-        if self.extent == Extent::Whole {
+        if self.extent != Extent::DefaultCut && !is_done {
             merged.merge_up_to(f32::MAX, &mut cost(), exec.part(0.05))?;
         }
         Ok(Grown {

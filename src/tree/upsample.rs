@@ -1,7 +1,7 @@
 //! From basins over cells to labels over pixels.
 
 use super::assign::{Candidate, LabelRow, Labelled, Spans, assign};
-use crate::exec::{Level, dispatch};
+use crate::exec::{Level, dispatch, lanes};
 use crate::image::{LANES, Planes, Resampling};
 use crate::raster::Line;
 
@@ -79,6 +79,9 @@ impl<'a> Upsampler<'a> {
         for (line, weight) in self.window.lines_around(line) {
             let sums = self.blend.iter_mut().zip(plane.row(line, 0));
             dispatch!(self.simd, _ => sums.for_each(|(sum, value)| *sum += weight * value));
+        }
+        if lanes::all(self.simd, &self.blend, |value| value < level) {
+            return labels.iter_mut().for_each(|own| *own = mark(*own));
         }
         let (left, right) = self.columns.split_at(labels.len());
         for (((own, &left), &right), weight) in

@@ -12,7 +12,7 @@ use modeseg::ndarray::{Array3, Array4};
 pub use blobs::{blob_volume, blobs};
 pub use graphics::{graphics, label_mask, label_volume, page};
 pub use membranes::{membrane_volume, membranes};
-pub use photo::{cutouts, organ, photo, photo_volume, quiet, spots};
+pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, spots};
 pub use plain::{blank, discs, distant_spots, flat, ruled};
 
 /// A picture and its true regions.

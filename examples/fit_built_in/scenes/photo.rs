@@ -42,6 +42,16 @@ pub fn quiet(seed: u64) -> Scene {
     grid.scene(&Labels::ones(grid.shape), false, channels, |_, _| level + sigma * random.gaussian())
 }
 
+/// A smooth slope, in steps of one level.
+pub fn ramp(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("ramp", seed);
+    let ((grid, channels), rise) = (frame(random), random.log_uniform(16.0, 250.0));
+    let (shading, axis) = (grid.shading(random), random.integer(0, 2));
+    grid.scene(&Labels::ones(grid.shape), false, channels, |index, _| {
+        rise * if axis == 0 { shading[index] } else { index[axis] as f64 / grid.shape[axis] as f64 }
+    })
+}
+
 /// An organ of three folded tissues in a dark field, as a scanner sees it.
 pub fn organ(seed: u64) -> Scene {
     let random = &mut Random::for_kind("organ", seed);

@@ -61,7 +61,11 @@ impl Method {
         control: &Control<'_>,
     ) -> modeseg::Result<(Segmentation, Option<ArrayD<u32>>)> {
         let merged = |regions: Segmentation| match args.regions {
-            Some(count) => SupTree::new().hierarchy_over(&regions, raster)?.cut_to(count.get()),
+            Some(count) => {
+                let tree = SupTree::new().hierarchy_over(&regions, raster)?;
+                drop(regions);
+                tree.cut_to(count.get())
+            }
             None => Ok(regions),
         };
         Ok(match (self, marks, args.level) {

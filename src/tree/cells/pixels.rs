@@ -22,6 +22,8 @@ pub(in crate::tree) const OUTPUTS: usize = 3;
 
 /// The local contrast is at least this share of the picture's.
 const MIN_CONTRAST: f32 = 0.1;
+/// Where a stage's blurred prediction of an object is under this, later ones would change nothing.
+const GROUND: f32 = 0.05;
 
 pub(in crate::tree) struct PixelCues {
     /// The signal and any opponent colours, plain and blurred by sigmas of 1, 2.2, 4.6 and 9.2.
@@ -101,6 +103,10 @@ impl PixelCues {
                 move |line, output: &mut RowsMut<'_>| {
                     let features = PixelFeatures::new(self, earlier, line);
                     dispatch!(exec.simd(), simd => for x in (0..width).step_by(LANES) {
+                        if let Some(predictions) = features.plain_ground(simd, x) {
+                            (0..OUTPUTS).for_each(|channel| output.store(channel, x, predictions[channel]));
+                            continue;
+                        }
                         features.state(simd, x, &mut batch.writer(0));
                         batch.finish();
                         for (channel, logits) in evaluator.run(simd, &batch.rows, &mut scratch).iter().enumerate() {
@@ -167,6 +173,18 @@ impl<'a> PixelFeatures<'a> {
 
     pub fn names(&self, simd: Level) -> Vec<Feature> {
         features::list(|sink| dispatch!(simd, simd => self.state(simd, 0, sink)))
+    }
+
+    /// The earlier predictions from column `x`, if they see no object near any of the 16 cells.
+    #[inline(always)]
+    fn plain_ground<S: Simd>(&self, simd: S, x: usize) -> Option<[f32x16<S>; OUTPUTS]> {
+        let rows = &self.earlier.as_ref()?.rows;
+        let is_ground = rows[OBJECT][1].at(simd, x).simd_lt(GROUND).all_true();
+        is_ground.then_some([
+            rows[0][0].at(simd, x),
+            rows[1][0].at(simd, x),
+            rows[2][0].at(simd, x),
+        ])
     }
 
     /// Puts the features of the 16 cells from column `x`.

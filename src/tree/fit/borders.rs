@@ -230,11 +230,8 @@ impl<D: Describer> Criterion<D::Region, D::Border> for Observed<'_, D> {
         let Some(Recorder { names, samples, random }) = &mut self.recorder else { return };
         let chosen = borders.iter().map(|&border| graph.pair(border)).filter_map(|pair| {
             let is_whole = self.overlaps.iter().all(|overlaps| overlaps.is_whole(pair.labels[1]));
-            let importance = describer.importance(&pair).max(if is_whole {
-                WHOLE_IMPORTANCE
-            } else {
-                MIN_IMPORTANCE
-            });
+            let least = if is_whole { WHOLE_IMPORTANCE } else { MIN_IMPORTANCE };
+            let importance = D::SAMPLED_SHARE * describer.importance(&pair).max(least);
             let value =
                 (importance > random.uniform()).then(|| apart(&self.overlaps, pair.labels))??;
             let shake = if is_whole { 0.0 } else { (pair.mass() / CHANCE_MASS).min(1.0) };

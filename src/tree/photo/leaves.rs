@@ -1,13 +1,19 @@
 //! A photograph's leaves: the watershed of its edges, with borders moved to where the colour changes.
 
 use crate::error::Result;
-use crate::exec::Exec;
-use crate::image::{LANES, Planes};
+use crate::exec::{Exec, dispatch};
+use crate::image::{LANES, Planes, RowsMut};
+use crate::math::at_least;
 use crate::tree::assign::{Candidate, Labelled, Spans, assign};
 use crate::tree::watershed::Basins;
 
 /// Leaves that must fit in a box of fewer cells than this come from edges that are blurred less.
 const FINE_SIDE: usize = 20;
+/// The other leaves come from what the fine edges have above this, with these multiples of all of them and
+/// of the broad ones.
+const FAINT_EDGE: f32 = 18.0;
+const FAINT_GAIN: f32 = 0.3;
+const BROAD_GAIN: f32 = 1.5;
 /// How much nearer, in levels, a neighbouring basin's mean must be for a cell to change sides.
 const HYSTERESIS: f32 = 5.0;
 /// A cell is a spot or a thin line, and leaves its basin, if it is further from all nearby means than
@@ -17,23 +23,25 @@ const OUTLIER_SPREAD: f32 = 7.0;
 
 pub(super) fn basins(
     colors: &Planes,
-    mut heights: Planes,
+    mut edges: Planes,
+    broad: &Planes,
     bound: Option<[usize; 3]>,
     exec: Exec<'_>,
 ) -> Result<Basins> {
     let exec = exec.part(1.0 / 3.0);
-    if bound.is_none_or(|sides| sides[2] >= FINE_SIDE) {
-        heights = heights.blur(1, exec)?;
-    }
-    let mut basins = Basins::of(&heights, exec)?;
+    let mut basins = if bound.is_none_or(|sides| sides[2] >= FINE_SIDE) {
+        edges = edges.blur(1, exec.part(0.5))?;
+        Basins::of(&steady_heights(&edges, broad, exec.part(0.5))?, exec)?
+    } else {
+        Basins::of(&edges, exec)?
+    };
     // A slice may differ from the next all over, so in a volume cells change sides twice.
     if colors.grid.depth() > 1 {
         basins.labels = reassign(&basins, None, colors, exec.part(0.0))?;
     }
     let width = colors.grid.width();
     let limit = |&cell: &u32| {
-        OUTLIER_FLOOR
-            + OUTLIER_SPREAD * heights.row(cell as usize / width, 0)[cell as usize % width]
+        OUTLIER_FLOOR + OUTLIER_SPREAD * edges.row(cell as usize / width, 0)[cell as usize % width]
     };
     let limits: Vec<f32> = basins.minima.iter().map(limit).collect();
     basins.labels = reassign(&basins, Some(&limits), colors, exec)?;
@@ -42,6 +50,18 @@ pub(super) fn basins(
         basins.bound(colors.grid, sides);
     }
     Ok(basins)
+}
+
+/// Faint edges are redrawn by a little noise, so among them the `broad` ones have more say.
+fn steady_heights(fine: &Planes, broad: &Planes, exec: Exec<'_>) -> Result<Planes> {
+    Planes::build(fine.layout(), 1, 1, exec, || {
+        |line, output: &mut RowsMut<'_>| {
+            let edges = fine.row(line, 0).iter().zip(broad.row(line, 0));
+            dispatch!(exec.simd(), _ => for (height, (fine, broad)) in output.row(0).iter_mut().zip(edges) {
+                *height = at_least(fine - FAINT_EDGE, 0.0) + FAINT_GAIN * fine + BROAD_GAIN * broad;
+            })
+        }
+    })
 }
 
 /// Gives each cell to the touching basin of nearest mean, which undoes the blur along sharp edges.

@@ -13,7 +13,7 @@ use super::engine::{Describer, GraphOf, PairOf, root};
 use super::features::{Curve, Sink};
 use super::survey::Picture;
 use crate::error::Result;
-use crate::exec::{Exec, dispatch};
+use crate::exec::Exec;
 use crate::math::{at_least, at_most, power};
 use crate::regions::{Node, Pooled, Runs};
 
@@ -175,7 +175,7 @@ impl Describer for Photo {
         let levels = (!block.window.is_identity()).then_some(levels);
         let (edges, heights) = Edges::of(&colors, exec.part(0.25))?;
         let leaves = block.leaves_or(exec, |bound| {
-            let basins = leaves::basins(&colors, heights, bound, exec.part(0.15))?;
+            let basins = leaves::basins(&colors, heights, &edges.broad, bound, exec.part(0.15))?;
             block.upsample(&basins, levels.as_ref(), None, exec.part(0.2))
         })?;
 
@@ -184,17 +184,20 @@ impl Describer for Photo {
             cues::describe_line(exec.simd(), &colors, line, output)
         });
         drop((levels, colors));
-        let mut regions = Vec::with_capacity(means.len() / channels);
-        dispatch!(exec.simd(), _ => for means in means.chunks_exact(channels) {
-            let (&[grain, cosine, sine], own) = means.split_first_chunk().unwrap_or((&[0.0; 3], &[]));
-            let mut color = [0.0; 3];
-            color.iter_mut().zip(own).for_each(|(channel, mean)| *channel = *mean);
-            let histograms = Histograms::of(color, grain);
-            regions.push(Region { histograms, color, variance: [0.0; 3], direction: [cosine, sine] });
-        });
+        let regions = means.chunks_exact(channels).map(
+            #[inline(always)]
+            |means| {
+                let (&[grain, cosine, sine], own) =
+                    means.split_first_chunk().unwrap_or((&[0.0; 3], &[]));
+                let mut color = [0.0; 3];
+                color.iter_mut().zip(own).for_each(|(channel, mean)| *channel = *mean);
+                let histograms = Histograms::of(color, grain);
+                Region { histograms, color, variance: [0.0; 3], direction: [cosine, sine] }
+            },
+        );
         let graph = block.graph(
             &leaves,
-            regions.into_iter(),
+            regions,
             Some(&edges.fine),
             exec.part(0.15),
             #[inline(always)]

@@ -19,7 +19,7 @@ pub(super) use self::tone::{BLACK, WHITE};
 use crate::error::Result;
 use crate::exec::{Exec, Level, lanes};
 use crate::raster::{Grid, Line, Raster, ValueRange};
-use crate::regions::{LabelSums, Runs};
+use crate::regions::Runs;
 
 /// A raster as every subject sees it: in levels of grey, or of red, green and blue.
 pub(super) struct Picture<'a> {
@@ -103,20 +103,26 @@ impl<'a> Picture<'a> {
     /// Each of the `leaves`' mean lightness, and two channels of raised chroma.
     pub fn colors_of(&self, leaves: &Runs, exec: Exec<'_>) -> Result<Vec<[f32; 3]>> {
         let (grid, channels, simd) = (leaves.grid, self.channels(), exec.simd());
-        let (mut load, mut line, mut labels) =
-            (self.loader(simd), Line::default(), vec![0; grid.width()]);
-        let mut sums = LabelSums::new(simd, leaves.count, channels, grid.width());
+        let (mut load, mut line) = (self.loader(simd), Line::default());
+        // Running means take a third of the memory of sums, and there may be millions of leaves.
+        let mut means = vec![[0.0; 3]; leaves.count as usize + 1];
+        let mut sizes = vec![0_u32; means.len()];
         for index in 0..grid.lines() {
             load(index, &mut line);
-            leaves.paint_line(index, &mut labels, |leaf| leaf);
-            sums.add(&labels, |channel| line.plane(channel));
+            leaves.for_each_run(index, |leaf, run| {
+                sizes[leaf as usize] += run.len() as u32;
+                for (mean, plane) in means[leaf as usize].iter_mut().zip(line.planes()) {
+                    let excess: f32 = plane[run.clone()].iter().map(|level| level - *mean).sum();
+                    *mean += excess / sizes[leaf as usize] as f32;
+                }
+            });
             exec.tick(grid.lines())?;
         }
-        let color = |means: &[f32]| {
+        let color = |means: [f32; 3]| {
             let [red, green, blue] = [0, 1, 2].map(|channel| means[channel % channels]);
             [(red + green + blue) / 3.0, 2.0 * (red - green), 0.75 * (red + green) - 1.5 * blue]
         };
-        Ok(sums.means().chunks_exact(channels).map(color).collect())
+        Ok(means.into_iter().map(color).collect())
     }
 
     /// How many pixels are not left out. Reads them all.

@@ -46,6 +46,13 @@ impl Point<'_> {
         0.25 * ((a + b) + (c + d))
     }
 
+    /// The point this many `columns` to the right, or itself if there is no valid one.
+    #[inline(always)]
+    pub fn moved(self, columns: usize) -> Self {
+        let moved = Self { x: self.x + columns, ..self };
+        if self.rows.iter().all(|row| row.valid.get(moved.x) == Some(&true)) { moved } else { self }
+    }
+
     /// The mean of its first pixel's `channels`.
     #[inline(always)]
     pub fn lightness(self, channels: usize) -> f32 {

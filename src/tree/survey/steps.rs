@@ -90,10 +90,10 @@ impl Steps {
         }
     }
 
-    /// The share of the steps that follow another the same way, as anti-aliasing makes them.
+    /// The share of the clear steps that follow another the same way, as anti-aliasing makes them.
     pub fn anti_aliasing(self) -> f32 {
-        let [.., stairs, _, _] = self.kinds;
-        stairs.saturating_sub(8) as f32 / (self.all as f32 + 32.0)
+        let [faint, .., stairs, _, _] = self.kinds;
+        stairs.saturating_sub(8) as f32 / ((self.all - faint) as f32 + 32.0)
     }
 }
 
