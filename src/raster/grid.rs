@@ -75,6 +75,14 @@ impl Grid {
         Self { shape, ..self }
     }
 
+    /// A grid of this many lines, with more rows or fewer if it has one slice, and else more slices or fewer.
+    pub fn with_lines(self, lines: usize) -> Self {
+        self.resized(match self.shape {
+            [1, _, width] => [1, lines, width],
+            [_, height, width] => [lines / height, height, width],
+        })
+    }
+
     /// How many lines apart two touching pixels can be.
     pub fn line_reach(self) -> usize {
         if self.depth() > 1 { self.height() } else { 1 }

@@ -190,6 +190,13 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
         self.graph.borders.iter_mut().for_each(|border| border.total.cost = f32::NAN);
     }
 
+    pub(super) fn forget_costs_around(&mut self, is_changed: &[bool]) {
+        for Border { regions: [a, b], total: edge } in &mut self.graph.borders {
+            let is_stale = is_changed[*a as usize] | is_changed[*b as usize];
+            edge.cost = if is_stale { f32::NAN } else { edge.cost };
+        }
+    }
+
     fn update_costs(&mut self, criterion: &mut impl Criterion<R, B>) {
         let Graph { nodes, borders } = &mut self.graph;
         nodes.iter_mut().for_each(|node| node.perimeter = 0.0);
@@ -280,11 +287,8 @@ impl<R: Pooled, B: AddAssign + Copy> Agglomerator<R, B> {
             node.growth = if is_same { node.growth } else { 0.0 };
             (host != label) | (limit > 0.0) & !is_same
         }));
-        for Border { regions: [a, b], total: edge } in &mut graph.borders {
-            let is_stale = is_changed[*a as usize] | is_changed[*b as usize];
-            edge.cost = if is_stale { f32::NAN } else { edge.cost };
-        }
-        graph.contract(&hosts)
+        self.forget_costs_around(&is_changed);
+        self.graph.contract(&hosts)
     }
 }
 

@@ -5,87 +5,74 @@
 
 use std::ops::AddAssign;
 
-use super::{Agglomerator, Graph, Node, Pooled, Runs, UnionFind};
-use crate::raster::Grid;
+use super::{Agglomerator, Graph, Pooled, Runs, UnionFind};
 
-/// What remains of a block.
+/// What remains of one block, or of several in a row.
 pub(crate) struct Part<R, B> {
     pub leaves: Runs,
-    /// How many of its first lines are its predecessor's.
-    pub overlap: usize,
+    /// How many of its first lines are its predecessor's, and how many of its last its successor's.
+    pub overlap: [usize; 2],
     pub merged: Agglomerator<R, B>,
 }
 
-/// The blocks so far, with their leaves numbered on from one to the next.
-pub(crate) struct Stitcher<R, B> {
-    leaves: Runs,
-    whole: Agglomerator<R, B>,
-    lines: usize,
-    /// Pairs of leaves that are one.
-    seams: Vec<[u32; 2]>,
+impl<R: Pooled, B: AddAssign + Copy> Part<R, B> {
+    /// This part and its successor as one, in which only the regions at the two outer ends are open.
+    pub fn join(mut self, next: Self) -> Self {
+        let Self { leaves, overlap, mut merged } = next;
+        let offset = self.leaves.count;
+        let shift = |leaf: u32| if leaf == 0 { 0 } else { offset + leaf };
+
+        let mut sets = UnionFind::new(offset + leaves.count);
+        let shared = self.leaves.grid.lines() - overlap[0];
+        let [mut ours, mut theirs] = [(); 2].map(|()| vec![0; leaves.grid.width()]);
+        for line in 0..overlap[0] {
+            self.leaves.paint_line(shared + line, &mut ours, |leaf| leaf);
+            leaves.paint_line(line, &mut theirs, shift);
+            let pairs = ours.iter().zip(&theirs).filter(|(ours, _)| **ours != 0);
+            pairs.for_each(|(&ours, &theirs)| sets.join(ours, theirs));
+        }
+        let (table, count) = sets.number();
+        self.leaves.append(&leaves, overlap[0], shift);
+        self.leaves.relabel(&table, count);
+        drop(leaves);
+
+        self.merged.rename_leaves(|leaf| table[leaf as usize]);
+        merged.rename_leaves(|leaf| table[shift(leaf) as usize]);
+        self.merged.merges.extend(merged.merges);
+        append(&mut self.merged.graph, merged.graph);
+        self.overlap[1] = overlap[1];
+        self.unite_pieces();
+        self
+    }
+
+    /// No open leaf has been taken in by another, so the pieces of one are the nodes that name it.
+    fn unite_pieces(&mut self) {
+        let (lines, mut at_ends) = (self.leaves.grid.lines(), foldhash::HashSet::<u32>::default());
+        let ends = (0..self.overlap[0]).chain(lines - self.overlap[1]..lines);
+        ends.for_each(|line| at_ends.extend(self.leaves.labels(line)));
+
+        let (nodes, mut firsts) = (&mut self.merged.graph.nodes, foldhash::HashMap::default());
+        let was_open = Vec::from_iter(nodes.iter().map(|node| node.is_open));
+        let mut hosts = Vec::from_iter(0..nodes.len() as u32);
+        for label in (1..nodes.len()).filter(|&label| was_open[label]) {
+            let piece = nodes[label];
+            nodes[label].is_open = at_ends.contains(&piece.leaf);
+            hosts[label] = *firsts.entry(piece.leaf).or_insert(label as u32);
+            if hosts[label] as usize != label {
+                nodes[hosts[label] as usize].absorb(&piece);
+            }
+        }
+        self.merged.forget_costs_around(&was_open);
+        self.merged.graph.contract(&hosts);
+    }
 }
 
-impl<R: Pooled, B: AddAssign + Copy> Stitcher<R, B> {
-    pub fn new(grid: Grid, tolerance: f32) -> Self {
-        let graph = Graph { nodes: vec![Node::default()], borders: Vec::new() };
-        let whole = Agglomerator::new(graph, tolerance);
-        Self { leaves: Runs::empty(grid), whole, lines: 0, seams: Vec::new() }
-    }
-
-    pub fn push(&mut self, Part { leaves, overlap, merged }: Part<R, B>) {
-        let offset = self.leaves.count;
-        let rename = |leaf: u32| if leaf == 0 { 0 } else { offset + leaf };
-        let [mut ours, mut theirs] = [(); 2].map(|()| vec![0; leaves.grid.width()]);
-        for line in 0..overlap {
-            self.leaves.paint_line(self.lines - overlap + line, &mut theirs, |leaf| leaf);
-            leaves.paint_line(line, &mut ours, rename);
-            let pairs = theirs.iter().zip(&ours).map(|(&a, &b)| [a, b]);
-            let mut pairs = Vec::from_iter(pairs.filter(|&[a, _]| a != 0));
-            pairs.dedup();
-            self.seams.extend(pairs);
-        }
-        self.leaves.append(&leaves, overlap, rename);
-        self.leaves.count += leaves.count;
-        self.lines += leaves.grid.lines() - overlap;
-
-        let (Agglomerator { graph, merges, .. }, mut merged) = (&mut self.whole, merged);
-        merged.rename_leaves(rename);
-        merges.extend(merged.merges);
-        let before = graph.nodes.len() as u32 - 1;
-        graph.nodes.extend_from_slice(&merged.graph.nodes[1..]);
-        graph.borders.extend(merged.graph.borders.into_iter().map(|mut border| {
-            border.regions = border.regions.map(|label| label + before);
-            border
-        }));
-    }
-
-    /// The leaves of the whole grid, and all merges so far with the graph that they leave.
-    pub fn finish(self) -> (Runs, Agglomerator<R, B>) {
-        let Self { mut leaves, mut whole, seams, .. } = self;
-        if !whole.graph.nodes.iter().any(|node| node.is_open) {
-            return (leaves, whole);
-        }
-        let mut sets = UnionFind::new(leaves.count);
-        seams.into_iter().for_each(|[a, b]| sets.join(a, b));
-        let (table, count) = sets.number();
-        leaves.relabel(&table, count);
-        whole.rename_leaves(|leaf| table[leaf as usize]);
-        whole.forget_costs();
-
-        // No open leaf has been taken in by another, so the pieces of one are the nodes that name it.
-        let (nodes, mut firsts) = (&mut whole.graph.nodes, foldhash::HashMap::default());
-        let hosts = Vec::from_iter((0..nodes.len()).map(|label| {
-            let piece = nodes[label];
-            if !std::mem::take(&mut nodes[label].is_open) {
-                return label as u32;
-            }
-            let host = *firsts.entry(piece.leaf).or_insert(label as u32);
-            if host as usize != label {
-                nodes[host as usize].absorb(&piece);
-            }
-            host
-        }));
-        whole.graph.contract(&hosts);
-        (leaves, whole)
-    }
+fn append<R: Copy, B>(graph: &mut Graph<R, B>, other: Graph<R, B>) {
+    let offset = graph.nodes.len() as u32 - 1;
+    graph.nodes.extend_from_slice(&other.nodes[1..]);
+    drop(other.nodes);
+    graph.borders.extend(other.borders.into_iter().map(|mut border| {
+        border.regions = border.regions.map(|label| label + offset);
+        border
+    }));
 }

@@ -28,7 +28,7 @@ mod view;
 pub(crate) use self::absorb::absorb_small;
 pub(crate) use self::adjacency::{Border, borders};
 pub(crate) use self::agglomerate::{Agglomerator, Criterion, Edge, Graph, Node, Pair, Pooled};
-pub(crate) use self::blocks::{Part, Stitcher};
+pub(crate) use self::blocks::Part;
 pub use self::classes::Classes;
 pub(crate) use self::classes::Numbering;
 #[cfg(feature = "io")]

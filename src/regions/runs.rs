@@ -162,18 +162,15 @@ impl Runs {
         firsts
     }
 
-    /// No lines yet, for [`append`](Self::append) to fill `grid` with.
-    pub(super) fn empty(grid: Grid) -> Self {
-        Self { grid, count: 0, starts: Vec::new(), before: vec![0], labels: vec![0] }
-    }
-
-    /// Adds the lines of `other` from `first_line` on, each label as its `rename`.
+    /// Adds the regions of `other`, and its rows or slices from `first_line` on, each label as its `rename`.
     pub(super) fn append(&mut self, other: &Self, first_line: usize, rename: impl Fn(u32) -> u32) {
         for line in first_line..other.grid.lines() {
             self.starts.extend_from_slice(other.starts(line));
             self.labels.extend(other.labels(line).iter().map(|&label| rename(label)));
             self.before.push(self.labels.len() as u32 - 1);
         }
+        self.count += other.count;
+        self.grid = self.grid.with_lines(self.before.len() - 1);
     }
 
     /// Gives each region its entry of `table`, and fuses the runs that then agree.

@@ -10,12 +10,12 @@ use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
 use crate::image::{LANES, Resampling};
 use crate::math::{ln, power};
-use crate::regions::{
-    Agglomerator, Criterion, Edge, Graph, Node, Pair, Part, Pooled, Runs, Stitcher,
-};
+use crate::regions::{Agglomerator, Criterion, Edge, Graph, Node, Pair, Part, Pooled, Runs};
 
 /// With fewer pixels than this for each wanted leaf, cells are pixels.
 const PIXELS_PER_LEAF: f64 = 80.0;
+/// What waited at the seams is merged as soon as this many blocks are joined, which frees its memory.
+const GROUP: usize = 4;
 const KEPT_BYTES: usize = 12 << 20;
 
 /// The cues, leaves and features of a subject, set up for one picture.
@@ -139,23 +139,36 @@ impl<'a> Plan<'a> {
         // Once glibc has freed a block this large, it keeps the planes' pages for the next picture.
         // Mapping them afresh takes a fifth of a small photograph's time.
         drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
-        let blocks = self.blocks(D::HALO);
-        let share = 1.0 / blocks.len() as f64;
-        let work = |block: &Block<'_>| {
-            let (leaves, graph) = describer.describe(block, exec.part(0.8 * share))?;
-            let mut merged = Agglomerator::new(graph, D::TOLERANCE);
-            merge(&mut merged, exec.part(0.2 * share))?;
-            merged.shrink_to_fit();
-            Ok(Part { leaves, overlap: block.overlap[0], merged })
-        };
-        // A few at a time, or every part would be held twice in the end.
-        let mut stitcher = Stitcher::new(self.picture.raster.grid, D::TOLERANCE);
-        for batch in blocks.chunks(4 * exec.threads(usize::MAX) - 2) {
-            let parts = exec.map(batch.iter().collect(), work)?;
-            parts.into_iter().for_each(|part| stitcher.push(part));
-        }
-        Ok(stitcher.finish())
+        let whole = merge_blocks(&self.blocks(D::HALO), describer, exec, &merge)?;
+        Ok((whole.leaves, whole.merged))
     }
+}
+
+/// Joins the blocks half by half, and merges in each block and in each group of them.
+fn merge_blocks<D: Describer>(
+    blocks: &[Block<'_>],
+    describer: &D,
+    exec: Exec<'_>,
+    merge: &(impl Fn(&mut MergerOf<D>, Exec<'_>) -> Result<()> + Sync),
+) -> Result<Part<D::Region, D::Border>> {
+    let (mut part, exec) = if let [block] = blocks {
+        let (leaves, graph) = describer.describe(block, exec.part(0.8))?;
+        let merged = Agglomerator::new(graph, D::TOLERANCE);
+        (Part { leaves, overlap: block.overlap, merged }, exec.part(0.2))
+    } else {
+        let half = |half: &[Block<'_>]| {
+            merge_blocks(half, describer, exec.part(half.len() as f64 / blocks.len() as f64), merge)
+        };
+        let (upper, lower) = blocks.split_at(blocks.len() / 2);
+        let (upper, lower) = exec.join(|| half(upper), || half(lower))?;
+        (upper.join(lower), exec.part(0.0))
+    };
+    // Every round passes over the whole graph, so this is not done at each join.
+    if blocks.len() == 1 || (GROUP..2 * GROUP).contains(&blocks.len()) {
+        merge(&mut part.merged, exec)?;
+    }
+    part.merged.shrink_to_fit();
+    Ok(part)
 }
 
 /// The square or cube root.
