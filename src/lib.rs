@@ -22,6 +22,7 @@
 //! | Regions like those that you have labelled | [`Model::fit`] |
 //! | Flat regions under noise, at a contrast that you choose | [`Sup`] |
 //! | Dominant levels and colour classes, fastest of all | [`Mma`] |
+//! | Regions of a scene too large for memory, tile by tile | [`scene`] |
 //! | Clusters in a table, without giving their number | [`sup::Points`] |
 //!
 //! [`Segmentation::measure`] and [`Segmentation::outlines`] give the regions' statistics and polygons.
@@ -63,6 +64,7 @@ mod properties;
 mod random;
 mod raster;
 mod regions;
+pub mod scene;
 #[cfg(feature = "serde")]
 mod stored;
 mod subject;
@@ -77,7 +79,7 @@ pub use crate::mma::Mma;
 pub use crate::raster::{Channels, Raster, Sample, ValueRange};
 pub use crate::regions::{
     Classes, Hierarchy, Measurements, Outlines, Palette, Polygon, Region, RegionGraph,
-    Segmentation, Segmenter, Summary,
+    Segmentation, Segmenter, Summary, Table,
 };
 pub use crate::subject::Subject;
 pub use crate::sup::Sup;

@@ -17,23 +17,55 @@ pub(crate) struct AxisMap {
     pub factor: f64,
     /// The pixels of the whole axis.
     extent: usize,
+    /// How far into the first cell they start. Only in a tile of a scene is it not 0.
+    shift: f64,
 }
 
 impl AxisMap {
+    /// Equal cells of about `factor` pixels that fill the axis.
+    fn new(extent: usize, factor: f64) -> Self {
+        let cells =
+            if extent == 1 { 1 } else { ((extent as f64 / factor).round() as usize).max(2) };
+        let factor = extent as f64 / cells as f64;
+        Self { pixels: 0..extent, cells: 0..cells, factor, extent, shift: 0.0 }
+    }
+
+    /// The cells whose centres lie in these pixels, as an axis of their own.
+    fn cropped(&self, start: usize, extent: usize) -> Self {
+        let [first, end] = [start, start + extent].map(|at| (at as f64 / self.factor).round());
+        let shift = start as f64 - first * self.factor;
+        match (end - first) as usize {
+            ..2 => Self::new(extent, self.factor),
+            cells => {
+                Self { pixels: 0..extent, cells: 0..cells, factor: self.factor, extent, shift }
+            }
+        }
+    }
+
+    /// A pixel's centre, in cells along the whole axis.
+    fn place_of_pixel(&self, pixel: usize) -> f64 {
+        ((self.pixels.start + pixel) as f64 + 0.5 + self.shift) / self.factor
+    }
+
+    /// A cell's centre, in pixels along the whole axis.
+    fn place_of_cell(&self, cell: usize) -> f64 {
+        ((self.cells.start + cell) as f64 + 0.5) * self.factor - self.shift
+    }
+
     /// The cell that a pixel's centre lies in.
     pub fn cell_of(&self, pixel: usize) -> usize {
-        let cell = (((self.pixels.start + pixel) as f64 + 0.5) / self.factor) as usize;
+        let cell = self.place_of_pixel(pixel) as usize;
         cell.clamp(self.cells.start, self.cells.end - 1) - self.cells.start
     }
 
     /// The pixel that a cell's centre lies in, counted along the whole axis.
     pub fn centre_of(&self, cell: usize) -> usize {
-        ((((self.cells.start + cell) as f64 + 0.5) * self.factor) as usize).min(self.extent - 1)
+        (self.place_of_cell(cell) as usize).min(self.extent - 1)
     }
 
     /// The two cells whose centres are around a pixel's, with their weights in linear interpolation.
     pub fn around(&self, pixel: usize) -> [(usize, f32); 2] {
-        let place = ((self.pixels.start + pixel) as f64 + 0.5) / self.factor + 0.5;
+        let place = self.place_of_pixel(pixel) + 0.5;
         let (after, fraction) = (place as usize, (place - (place as usize) as f64) as f32);
         let local =
             |cell: usize| cell.clamp(self.cells.start, self.cells.end - 1) - self.cells.start;
@@ -43,7 +75,7 @@ impl AxisMap {
     /// The pixels under a cell, counted along the whole axis, with their overlaps. A cell covers a
     /// pixel's width at least, which interpolates linearly where cells are the finer.
     fn footprint(&self, cell: usize) -> impl Iterator<Item = (usize, f32)> + Clone + use<> {
-        let centre = ((self.cells.start + cell) as f64 + 0.5) * self.factor;
+        let centre = self.place_of_cell(cell);
         let [low, high] = [-0.5, 0.5].map(|side| centre + side * self.factor.max(1.0));
         let pixels = (low + 1e-6) as usize..((high - 1e-6) as usize + 1).min(self.extent);
         pixels.map(move |pixel| {
@@ -84,18 +116,14 @@ impl Resampling {
     }
 
     fn by(picture: Grid, factors: [f64; 3], pixel_sides: [f64; 3]) -> Self {
-        let axes = [0, 1, 2].map(|axis| {
-            let extent = picture.extent()[axis];
-            let cells = ((extent as f64 / factors[axis]).round() as usize).max(2);
-            let cells = if extent == 1 { 1 } else { cells };
-            AxisMap {
-                pixels: 0..extent,
-                cells: 0..cells,
-                factor: extent as f64 / cells as f64,
-                extent,
-            }
-        });
+        let axes = [0, 1, 2].map(|axis| AxisMap::new(picture.extent()[axis], factors[axis]));
         Self { axes, pixel_sides: pixel_sides.map(|side| side.clamp(1e-4, 1e4) as f32), picture }
+    }
+
+    /// The same cells over a `tile` that starts at `origin`, so that overlapping tiles agree.
+    pub fn cropped(&self, origin: [usize; 3], tile: Grid) -> Self {
+        let axes = [0, 1, 2].map(|axis| self.axes[axis].cropped(origin[axis], tile.extent()[axis]));
+        Self { axes, pixel_sides: self.pixel_sides, picture: tile }
     }
 
     /// The part that holds these `pixels` of an axis, with `halo` further cells on each side.

@@ -4,6 +4,7 @@ use crate::error::{Error, Result, check_not_empty};
 
 /// Pixels as a stack of lines: the rows of the first slice, then those of the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Grid {
     shape: [usize; 3],
     is_volume: bool,

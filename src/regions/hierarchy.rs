@@ -133,7 +133,7 @@ impl Hierarchy {
         labels: ArrayViewMutD<'_, u32>,
         control: &Control<'_>,
     ) -> Result<Summary> {
-        Exec::run(control, |exec| self.write(self.merges_up_to(level)?, labels, exec))
+        Exec::run(control, |exec| self.write_level(level, labels, exec))
     }
 
     /// Exactly `count` regions.
@@ -309,6 +309,15 @@ impl Hierarchy {
             None => self.merges_up_to(Self::DEFAULT_LEVEL)?,
         };
         self.write(merges, labels, exec)
+    }
+
+    pub(crate) fn write_level(
+        &self,
+        level: f64,
+        labels: ArrayViewMutD<'_, u32>,
+        exec: Exec<'_>,
+    ) -> Result<Summary> {
+        self.write(self.merges_up_to(level)?, labels, exec)
     }
 
     fn merges_down_to(&self, count: usize) -> Result<usize> {

@@ -37,7 +37,9 @@ pub use self::hierarchy::Hierarchy;
 pub(crate) use self::hierarchy::{Merge, regions_after};
 pub(crate) use self::links::{Equal, Linker, Links};
 pub(crate) use self::means::Means;
-pub use self::measure::{Measurements, Region};
+#[cfg(feature = "io")]
+pub(crate) use self::measure::{Column, Name};
+pub use self::measure::{Measurements, Region, Table, Totals};
 pub use self::neighbours::RegionGraph;
 pub use self::outlines::{Outlines, Polygon};
 pub use self::palette::Palette;

@@ -16,6 +16,7 @@ use crate::raster::Grid;
 /// Regions are 1 to `count`, and when connected are in raster order of their first pixels. Left-out
 /// runs have label 0.
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Runs {
     pub grid: Grid,
     pub count: u32,

@@ -97,7 +97,7 @@ impl<'a> Plan<'a> {
         max_size: Option<f64>,
         block_cells: usize,
     ) -> Self {
-        let (grid, spacing) = (picture.raster.grid, picture.spacing());
+        let (grid, spacing) = (picture.scene, picture.spacing());
         let resampled = |side: f64| match max_size {
             Some(size) if size < PIXELS_PER_LEAF => Resampling::identity(grid, spacing),
             Some(size) => {
@@ -107,6 +107,7 @@ impl<'a> Plan<'a> {
             None => Resampling::new(grid, spacing, side),
         };
         let whole = cell_side.map_or_else(|| Resampling::identity(grid, spacing), resampled);
+        let whole = whole.cropped(picture.origin, picture.raster.grid);
         let bound = max_size.map(|size| {
             let fits =
                 |side: &usize| side.saturating_pow(picture.dimensions() as u32) as f64 <= size;

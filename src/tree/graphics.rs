@@ -21,7 +21,8 @@ const QUANTA: [f32; 2] = [0.25, 48.0];
 const CLEAR_STEP: f32 = 40.0;
 const CLEAR_NOISE: f32 = 4.0;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Graphics {
     steps: Steps,
     noise: f32,
@@ -98,6 +99,12 @@ impl Graphics {
         }
     }
 
+    /// The same for one `tile` of its scene, in which the ground fills much of the tile.
+    pub fn for_tile(self, tile: &Picture<'_>) -> Self {
+        let size = tile.raster.grid.pixels() as f64 * tile.spacing().iter().product::<f64>();
+        Self { size: self.size.min(size as f32), ..self }
+    }
+
     /// Each is within one box of a lattice of these `sides`, if any.
     fn flat_zones(
         &self,
@@ -106,8 +113,9 @@ impl Graphics {
         exec: Exec<'_>,
     ) -> Result<Runs> {
         let (grid, simd) = (block.picture.raster.grid, exec.simd());
-        let parity =
-            |at: usize, axis: usize| sides.map_or(0, |sides| (at / sides[axis] % 2) as u32);
+        let parity = |at: usize, axis: usize| {
+            sides.map_or(0, |sides| ((block.picture.origin[axis] + at) / sides[axis] % 2) as u32)
+        };
         let columns: &Vec<u32> = &(0..grid.width()).map(|x| parity(x, 2)).collect();
         let gain = 1.0 / (QUANTUM_NOISE * self.noise).clamp(QUANTA[0], QUANTA[1]);
         block.connect(exec, || {

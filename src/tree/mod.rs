@@ -17,6 +17,7 @@ mod photo;
 #[cfg(test)]
 mod properties;
 mod run;
+mod settled;
 mod survey;
 mod upsample;
 mod watershed;
@@ -32,7 +33,7 @@ pub use self::model::Model;
 pub(crate) use self::model::{CellNetworks, Networks};
 #[cfg(feature = "serde")]
 pub(crate) use self::network::{Input, Network};
-use self::run::Extent;
+pub(crate) use self::settled::Settled;
 use crate::control::Control;
 use crate::error::{Error, Result, check_between, check_shape};
 use crate::exec::Exec;
@@ -136,7 +137,7 @@ impl SupTree {
     }
 
     /// Asks for at least this many leaves, before the smallest size applies, or one per pixel if
-    /// there are fewer. A photograph has about 3,000 by itself, and a drawing one per shape.
+    /// there are fewer. A photograph has a few thousand by itself, and a drawing one per shape.
     pub fn leaves(self, leaves: usize) -> Self {
         Self { leaves, ..self }
     }
@@ -262,21 +263,10 @@ impl Segmenter for SupTree {
         control: &Control<'_>,
     ) -> Result<Summary> {
         check_shape("the labels", labels.shape(), raster.shape())?;
-        let extent = match self {
-            Self { objects: true, .. } | Self { regions: None, min_size: ..=1, .. } => {
-                Extent::DefaultCut
-            }
-            Self { regions: Some(count), min_size: ..=1, .. } => Extent::Count(*count),
-            _ => Extent::Whole,
-        };
         Exec::run(control, |exec| {
             let picture = self.survey(raster, exec.part(0.03))?;
-            let (grown, exec) =
-                (self.grow(&picture, None, extent, exec.part(0.92))?, exec.part(0.05));
-            match self.objects {
-                true => grown.write_objects(self.min_size, labels, exec),
-                false => grown.hierarchy(self.min_size).write_cut(self.regions, labels, exec),
-            }
+            let grown = self.grow(&picture, None, self.extent(), exec.part(0.92))?;
+            self.write(grown, labels, exec.part(0.05))
         })
     }
 }

@@ -26,13 +26,23 @@ pub(super) enum Extent {
     Whole,
 }
 
+/// A subject's describer, with all that it takes from the picture as a whole.
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) enum Setup {
+    Photo(Photo),
+    Graphics(Graphics),
+    Cells(Cells<'static>),
+}
+
 pub(super) struct Grown {
+    pub setup: Setup,
     leaves: Runs,
     merges: Vec<Merge>,
     /// At the default cut, a leaf of each region that is ground, and the size of each other in pixels.
     ground: Vec<u32>,
     sizes: Vec<f64>,
-    summary: Summary,
+    pub summary: Summary,
 }
 
 impl Grown {
@@ -40,7 +50,7 @@ impl Grown {
         Hierarchy::new(self.leaves, self.merges, self.summary).with_min_size(min_size)
     }
 
-    pub fn write_objects(
+    fn write_objects(
         self,
         min_size: usize,
         labels: ArrayViewMutD<'_, u32>,
@@ -65,7 +75,7 @@ impl Grown {
 }
 
 /// What one call asks of any describer.
-struct Request<'a> {
+pub(super) struct Request<'a> {
     picture: &'a Picture<'a>,
     networks: &'a Networks,
     given: Option<&'a Runs>,
@@ -115,6 +125,46 @@ impl SupTree {
         exec: Exec<'_>,
     ) -> Result<Grown> {
         let (subject, steps) = choose(self.given_subject(), picture, exec.part(0.0))?;
+        let request = self.request(subject, picture, given, extent, exec.part(0.0))?;
+        let setup = match (&request.networks.cells, subject) {
+            (Some(cells), _) => return request.grow_cells(cells, self.size, exec),
+            (None, Subject::Graphics) => Setup::Graphics(Graphics::new(picture, steps)),
+            (None, _) => Setup::Photo(Photo::new(picture, self.size)),
+        };
+        request.grow(setup, self.size, exec)
+    }
+
+    /// How far `segment` must merge.
+    pub(super) fn extent(&self) -> Extent {
+        match self {
+            Self { objects: true, .. } | Self { regions: None, min_size: ..=1, .. } => {
+                Extent::DefaultCut
+            }
+            Self { regions: Some(count), min_size: ..=1, .. } => Extent::Count(*count),
+            _ => Extent::Whole,
+        }
+    }
+
+    pub(super) fn write(
+        &self,
+        grown: Grown,
+        labels: ArrayViewMutD<'_, u32>,
+        exec: Exec<'_>,
+    ) -> Result<Summary> {
+        match self.objects {
+            true => grown.write_objects(self.min_size, labels, exec),
+            false => grown.hierarchy(self.min_size).write_cut(self.regions, labels, exec),
+        }
+    }
+
+    pub(super) fn request<'a>(
+        &'a self,
+        subject: Subject,
+        picture: &'a Picture<'a>,
+        given: Option<&'a Runs>,
+        extent: Extent,
+        exec: Exec<'_>,
+    ) -> Result<Request<'a>> {
         let networks = &*self.model.as_ref().unwrap_or_else(|| Model::built_in(subject)).0;
 
         // With some leaves to spare, the specks and slivers among them are merged away.
@@ -139,7 +189,7 @@ impl SupTree {
         };
         let max_leaf =
             max_leaf.into_iter().chain(mean_size.map(|size| 2.0 * size)).reduce(f64::min);
-        let request = Request {
+        Ok(Request {
             picture,
             networks,
             given,
@@ -147,18 +197,7 @@ impl SupTree {
             max_leaf,
             mean_size,
             compactness: self.compactness as f32,
-        };
-
-        let size = self.size;
-        let (mut grown, size) = match (&networks.cells, subject) {
-            (Some(cells), _) => request.grow_cells(cells, size, exec)?,
-            (None, Subject::Graphics) => {
-                (request.grow(&Graphics::new(picture, steps), exec)?, size)
-            }
-            (None, _) => (request.grow(&Photo::new(picture, size), exec)?, size),
-        };
-        grown.summary = grown.summary.with_subject(subject, size);
-        Ok(grown)
+        })
     }
 }
 
@@ -187,21 +226,20 @@ const SIZE_TOLERANCE: f64 = 1.25;
 const RETRIES: usize = 2;
 
 impl Request<'_> {
-    /// Also returns the size that was worked at.
     fn grow_cells(
         &self,
         networks: &CellNetworks,
         size: Option<f64>,
         exec: Exec<'_>,
-    ) -> Result<(Grown, Option<f64>)> {
+    ) -> Result<Grown> {
         let scales = ScaleSpace::measure(self.picture, 1.0, exec.part(0.05))?;
         let mut found = scales.choose(&networks.scale, size, exec.simd());
         let known = |size: f64| size.clamp(networks.sizes[0].into(), networks.sizes[1].into());
         found.size = size.unwrap_or(known(found.size));
         let (mut retries, mut exec) = (if size.is_none() { RETRIES } else { 0 }, exec.part(0.9));
         loop {
-            let describer = Cells::new(self.networks.subject, &scales, found, &networks.pixels);
-            let mut grown = self.grow(&describer, exec)?;
+            let setup = Setup::Cells(Cells::new(self.networks.subject, &scales, found, &[]));
+            let mut grown = self.grow(setup, Some(found.size), exec)?;
             let measured =
                 typical_diameter(std::mem::take(&mut grown.sizes), self.picture.dimensions())
                     .map(known);
@@ -209,12 +247,24 @@ impl Request<'_> {
                 retries > 0 && (size / found.size).max(found.size / size) > SIZE_TOLERANCE
             }) {
                 Some(size) => (found.size, retries, exec) = (size, retries - 1, exec.part(0.04)),
-                None => return Ok((grown, Some(found.size))),
+                None => return Ok(grown),
             }
         }
     }
 
-    fn grow<D: Describer>(&self, describer: &D, exec: Exec<'_>) -> Result<Grown> {
+    /// The `size` is the one to report.
+    pub fn grow(&self, setup: Setup, size: Option<f64>, exec: Exec<'_>) -> Result<Grown> {
+        let stages = self.networks.cells.as_ref().map_or(&[][..], |cells| &cells.pixels);
+        let mut grown = match setup {
+            Setup::Photo(photo) => self.merge(&photo, setup, exec),
+            Setup::Graphics(graphics) => self.merge(&graphics, setup, exec),
+            Setup::Cells(cells) => self.merge(&cells.with_stages(stages), setup, exec),
+        }?;
+        grown.summary = grown.summary.with_subject(self.networks.subject, size);
+        Ok(grown)
+    }
+
+    fn merge<D: Describer>(&self, describer: &D, setup: Setup, exec: Exec<'_>) -> Result<Grown> {
         let plan =
             Plan::new(self.picture, describer.cell_side(), self.given, self.max_leaf, BLOCK_CELLS);
         let scorer = &Scorer::new(&self.networks.borders, describer.border_names(), exec.simd());
@@ -257,6 +307,7 @@ impl Request<'_> {
             merged.merge_up_to(f32::MAX, &mut cost(), exec.part(0.05))?;
         }
         Ok(Grown {
+            setup,
             leaves,
             merges: merged.merges,
             ground,

@@ -4,65 +4,14 @@ use std::fmt::Display;
 use std::io::{Result, Write};
 
 use crate::io::geo::{pixel_area, to_map};
-use crate::regions::{Measurements, Palette, Region};
+use crate::regions::{Column, Measurements, Name, Palette, Region};
 
 type Transform = Option<[[f64; 3]; 2]>;
 
-/// A column's name, with any axis or channel.
-#[derive(Clone, Copy)]
-pub(super) struct Name(&'static str, Option<Part>);
-
-#[derive(Clone, Copy)]
-enum Part {
-    Axis(&'static str),
-    Channel(usize),
-}
-
-impl Display for Name {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.1 {
-            None => f.write_str(self.0),
-            Some(Part::Axis(axis)) => write!(f, "{}_{axis}", self.0),
-            Some(Part::Channel(channel)) => write!(f, "{}_{channel}", self.0),
-        }
-    }
-}
-
-/// A column's name and its value for a region.
-type Column<'a> = (Name, Box<dyn Fn(&Region) -> f64 + 'a>);
-
 /// Those that hold one number: the ones before the neighbours, and the ones after.
-pub(super) fn columns(like: &Measurements, transform: Transform) -> [Vec<Column<'_>>; 2] {
-    let (spacing, channels) = (like.spacing(), like.channels());
-    let plain =
-        |name, value: fn(&Region) -> f64| -> Column<'_> { (Name(name, None), Box::new(value)) };
-    let by_axis = |name, value: fn(&Region, usize) -> f64| {
-        let axes = ["z", "y", "x"][3 - spacing.len()..].iter().enumerate();
-        axes.map(move |(index, axis)| -> Column<'_> {
-            (Name(name, Some(Part::Axis(axis))), Box::new(move |region| value(region, index)))
-        })
-    };
-    let by_channel = |name, values: fn(&Region) -> &[f64]| {
-        (0..channels).map(move |channel| -> Column<'_> {
-            (
-                Name(name, Some(Part::Channel(channel))),
-                Box::new(move |region| values(region)[channel]),
-            )
-        })
-    };
-    let mut first = vec![
-        plain("label", |region| region.label().into()),
-        plain("area", Region::area),
-        plain("pixels", |region| region.pixels() as f64),
-        plain("perimeter", Region::perimeter),
-    ];
-    first.extend(by_axis("centroid", |region, axis| region.centroid()[axis]));
-    first.extend(by_axis("start", |region, axis| region.bounds()[axis].start as f64));
-    first.extend(by_axis("end", |region, axis| region.bounds()[axis].end as f64));
-    first.extend(by_channel("mean", Region::mean).chain(by_channel("variance", Region::variance)));
-    first.extend(by_channel("min", Region::min).chain(by_channel("max", Region::max)));
-
-    let mut last = Vec::<Column<'_>>::new();
+pub(super) fn columns(like: &Measurements, transform: Transform) -> [Vec<Column<'_, Region>>; 2] {
+    let (spacing, [first, shapes]) = (like.spacing(), like.columns());
+    let mut last = Vec::<Column<'_, Region>>::new();
     if let Some(transform) = transform {
         let centre = move |region: &Region| {
             to_map(
@@ -72,24 +21,14 @@ pub(super) fn columns(like: &Measurements, transform: Transform) -> [Vec<Column<
                     .map(|axis| region.centroid()[axis] / spacing[axis] + 0.5),
             )
         };
-        last.push((Name("map_x", None), Box::new(move |region| centre(region)[0])));
-        last.push((Name("map_y", None), Box::new(move |region| centre(region)[1])));
+        last.push((Name::Plain("map_x"), Box::new(move |region| centre(region)[0])));
+        last.push((Name::Plain("map_y"), Box::new(move |region| centre(region)[1])));
         last.push((
-            Name("map_area", None),
+            Name::Plain("map_area"),
             Box::new(move |region| region.pixels() as f64 * pixel_area(transform).abs()),
         ));
     }
-    last.extend([
-        plain("major_axis", Region::major_axis),
-        plain("minor_axis", Region::minor_axis),
-        plain("eccentricity", Region::eccentricity),
-        plain("orientation", Region::orientation),
-        plain("solidity", Region::solidity),
-    ]);
-    last.extend(
-        by_channel("median", Region::median)
-            .chain([plain("border_strength", Region::border_strength)]),
-    );
+    last.extend(shapes);
     [first, last]
 }
 
@@ -122,10 +61,7 @@ pub(in crate::io) fn write(
 
 pub(in crate::io) fn write_palette(sink: &mut impl Write, palette: &Palette) -> Result<()> {
     write!(sink, "class,pixels")?;
-    fields(
-        sink,
-        (0..palette.channels()).map(|channel| Name("value", Some(Part::Channel(channel)))),
-    )?;
+    fields(sink, (0..palette.channels()).map(|channel| Name::Channel("value", channel)))?;
     for (label, pixels, value) in palette.iter() {
         write!(sink, "\n{label},{pixels}")?;
         fields(sink, value)?;

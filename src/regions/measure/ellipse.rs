@@ -4,9 +4,10 @@ use std::f64::consts::{FRAC_PI_4, PI};
 
 /// Sums over a region's pixels, counted from its first one, so that they stay exact.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Moments {
     origin: [f64; 3],
-    count: f64,
+    pub count: f64,
     sums: [f64; 3],
     /// Of zz, yy, xx, zy, zx and yx.
     products: [f64; 6],
@@ -21,7 +22,29 @@ pub(super) struct Ellipse {
     pub orientation: f64,
 }
 
+impl Ellipse {
+    pub fn eccentricity(self) -> f64 {
+        let ratio = if self.major > 0.0 { self.minor / self.major } else { 1.0 };
+        (1.0 - ratio * ratio).sqrt()
+    }
+}
+
 impl Moments {
+    pub fn moved_by(self, offset: [usize; 3]) -> Self {
+        Self { origin: [0, 1, 2].map(|axis| self.origin[axis] + offset[axis] as f64), ..self }
+    }
+
+    /// Adds the pixels of another part of the region.
+    pub fn append(&mut self, other: &Self) {
+        let apart = [0, 1, 2].map(|axis| other.origin[axis] - self.origin[axis]);
+        let sums = [0, 1, 2].map(|axis| other.sums[axis] + other.count * apart[axis]);
+        for ((ours, theirs), [a, b]) in self.products.iter_mut().zip(other.products).zip(PAIRS) {
+            *ours += theirs + apart[a] * sums[b] + apart[b] * other.sums[a];
+        }
+        (0..3).for_each(|axis| self.sums[axis] += sums[axis]);
+        self.count += other.count;
+    }
+
     /// Adds a run of `length` pixels from `start`, which is along (z, y, x).
     #[inline(always)]
     pub fn add(&mut self, start: [f64; 3], length: f64) {

@@ -6,6 +6,8 @@ mod medians;
 mod polyhedron;
 mod shapes;
 mod steps;
+mod table;
+mod totals;
 mod values;
 
 use std::fmt;
@@ -15,6 +17,10 @@ use std::sync::Arc;
 use ndarray::{ArrayRef, Dimension};
 
 use self::shapes::{Shape, shapes};
+pub use self::table::Table;
+#[cfg(feature = "io")]
+pub(crate) use self::table::{Column, Name};
+pub use self::totals::Totals;
 use self::values::{Statistic, Values};
 use super::view::index_of;
 use super::{LabelView, RegionGraph};
@@ -38,12 +44,12 @@ use crate::raster::{Grid, Raster};
 /// ```
 #[derive(Clone)]
 pub struct Measurements {
-    table: Arc<Table>,
+    all: Arc<Statistics>,
     regions: Vec<Region>,
 }
 
 /// Indexed like the graph's names.
-struct Table {
+struct Statistics {
     grid: Grid,
     /// Along (z, y, x), and 1 along an axis that the raster lacks.
     spacing: [f64; 3],
@@ -52,14 +58,20 @@ struct Table {
     hull_sizes: Vec<u64>,
     values: Values,
     medians: Vec<f64>,
-    border_strengths: Vec<f64>,
+    steps: Vec<[f64; 2]>,
     graph: RegionGraph,
 }
 
-impl Table {
+impl Statistics {
     fn own_axes<'a, T>(&self, zyx: &'a [T; 3]) -> &'a [T] {
         &zyx[3 - self.grid.shape().len()..]
     }
+}
+
+/// The length, or area, of a pixel's side across z, y and x.
+fn face_sizes(raster: &Raster<'_>) -> [f64; 3] {
+    let [z, y, x] = raster.spacing_zyx();
+    [if raster.shape().len() == 3 { y * x } else { 0.0 }, z * x, z * y]
 }
 
 impl Measurements {
@@ -76,14 +88,13 @@ impl Measurements {
         control: &Control<'_>,
     ) -> Result<Self> {
         check_shape("the raster", raster.shape(), labels.shape())?;
-        let (grid, spacing @ [z, y, x]) = (raster.grid, raster.spacing_zyx());
-        let sizes = [if labels.ndim() == 3 { y * x } else { 0.0 }, z * x, z * y];
-        let table = Exec::run(control, |exec| {
+        let (grid, spacing, sizes) = (raster.grid, raster.spacing_zyx(), face_sizes(raster));
+        let all = Exec::run(control, |exec| {
             let exec = exec.part(1.0 / 7.0);
             let (runs, names) = LabelView::new(labels)?.groups(exec)?;
             let geometry = || {
                 Ok((
-                    shapes(&runs, spacing, sizes, exec)?,
+                    shapes(&runs, spacing, sizes, exec)?.0,
                     RegionGraph::of_runs(&runs, names, sizes, exec)?,
                     hull::hull_sizes(&runs, exec)?,
                 ))
@@ -92,12 +103,12 @@ impl Measurements {
                 Ok((
                     Values::measure(&runs, raster, exec)?,
                     medians::medians(&runs, raster, exec)?,
-                    steps::border_strengths(&runs, raster, exec)?,
+                    steps::sum_steps(&runs, raster, |[a, b]| a != b, exec)?,
                 ))
             };
-            let ((shapes, (graph, inner_borders), hull_sizes), (values, medians, border_strengths)) =
+            let ((shapes, (graph, inner_borders), hull_sizes), (values, medians, steps)) =
                 exec.sized(labels.len()).join(geometry, samples)?;
-            Ok(Arc::new(Table {
+            Ok(Arc::new(Statistics {
                 grid,
                 spacing,
                 shapes,
@@ -105,12 +116,12 @@ impl Measurements {
                 hull_sizes,
                 values,
                 medians,
-                border_strengths,
+                steps,
                 graph,
             }))
         })?;
-        let regions = (1..table.shapes.len()).map(|index| Region { table: table.clone(), index });
-        Ok(Self { regions: regions.collect(), table })
+        let regions = (1..all.shapes.len()).map(|index| Region { all: all.clone(), index });
+        Ok(Self { regions: regions.collect(), all })
     }
 
     /// The number of regions.
@@ -125,7 +136,7 @@ impl Measurements {
 
     /// The region that has `label`.
     pub fn get(&self, label: u32) -> Option<&Region> {
-        self.regions.get(index_of(&self.table.graph.names, label)?.checked_sub(1)?)
+        self.regions.get(index_of(&self.all.graph.names, label)?.checked_sub(1)?)
     }
 
     /// The regions by rising label.
@@ -135,17 +146,17 @@ impl Measurements {
 
     /// The shape of the raster that was measured.
     pub fn shape(&self) -> &[usize] {
-        self.table.grid.shape()
+        self.all.grid.shape()
     }
 
     /// Its spacing along each axis.
     pub fn spacing(&self) -> &[f64] {
-        self.table.own_axes(&self.table.spacing)
+        self.all.own_axes(&self.all.spacing)
     }
 
     /// Its number of channels.
     pub fn channels(&self) -> usize {
-        self.table.values.channels()
+        self.all.values.channels()
     }
 }
 
@@ -189,14 +200,14 @@ impl fmt::Debug for Measurements {
 /// that the measured raster does not leave out. They are NaN if there is none.
 #[derive(Clone)]
 pub struct Region {
-    table: Arc<Table>,
+    all: Arc<Statistics>,
     index: usize,
 }
 
 impl Region {
     /// Its label.
     pub fn label(&self) -> u32 {
-        self.table.graph.names[self.index]
+        self.all.graph.names[self.index]
     }
 
     /// How many pixels have its label.
@@ -206,23 +217,23 @@ impl Region {
 
     /// Its pixels times the size of one: in a volume, its volume.
     pub fn area(&self) -> f64 {
-        f64::from(self.shape().pixels) * self.table.spacing.iter().product::<f64>()
+        f64::from(self.shape().pixels) * self.all.spacing.iter().product::<f64>()
     }
 
     /// The total length of its pixels' outer sides, around holes and on the image's rim too: in a
     /// volume, its surface. A smooth curve is shorter by π / 4 on average, and a surface by 2 / 3.
     pub fn perimeter(&self) -> f64 {
-        self.shape().rim + self.table.inner_borders[self.index]
+        self.shape().rim + self.all.inner_borders[self.index]
     }
 
     /// The indices that it spans along each axis.
     pub fn bounds(&self) -> &[Range<usize>] {
-        self.table.own_axes(&self.shape().bounds)
+        self.all.own_axes(&self.shape().bounds)
     }
 
     /// The mean of its pixels' indices, times the spacing.
     pub fn centroid(&self) -> &[f64] {
-        self.table.own_axes(&self.shape().centroid)
+        self.all.own_axes(&self.shape().centroid)
     }
 
     /// The longest axis of the ellipse, or ellipsoid, that has its second moments.
@@ -237,9 +248,7 @@ impl Region {
 
     /// That of an ellipse of those two axes: 0 for a circle or a single pixel, and 1 for a line.
     pub fn eccentricity(&self) -> f64 {
-        let ratio =
-            if self.major_axis() > 0.0 { self.minor_axis() / self.major_axis() } else { 1.0 };
-        (1.0 - ratio * ratio).sqrt()
+        self.shape().ellipse.eccentricity()
     }
 
     /// The angle from the y axis to the major axis, from -π / 2 to π / 2, and positive toward x. It is NaN in
@@ -250,48 +259,48 @@ impl Region {
 
     /// Its pixels over those of its convex hull.
     pub fn solidity(&self) -> f64 {
-        f64::from(self.shape().pixels) / self.table.hull_sizes[self.index] as f64
+        f64::from(self.shape().pixels) / self.all.hull_sizes[self.index] as f64
     }
 
     /// The median of its values.
     pub fn median(&self) -> &[f64] {
-        let channels = self.table.values.channels();
-        &self.table.medians[self.index * channels..][..channels]
+        let channels = self.all.values.channels();
+        &self.all.medians[self.index * channels..][..channels]
     }
 
     /// The mean step in value from its pixels to the valid ones of other labels beside them, 0 included. A step
     /// of several channels is their root mean square. It is NaN if there is no such pixel.
     pub fn border_strength(&self) -> f64 {
-        self.table.border_strengths[self.index]
+        steps::mean_step(self.all.steps[self.index], self.all.values.channels())
     }
 
     /// The mean of its values.
     pub fn mean(&self) -> &[f64] {
-        self.table.values.of(self.index, Statistic::Mean)
+        self.all.values.of(self.index, Statistic::Mean)
     }
 
     /// The mean squared distance of its values from their mean.
     pub fn variance(&self) -> &[f64] {
-        self.table.values.of(self.index, Statistic::Variance)
+        self.all.values.of(self.index, Statistic::Variance)
     }
 
     /// Its lowest values.
     pub fn min(&self) -> &[f64] {
-        self.table.values.of(self.index, Statistic::Min)
+        self.all.values.of(self.index, Statistic::Min)
     }
 
     /// Its highest values.
     pub fn max(&self) -> &[f64] {
-        self.table.values.of(self.index, Statistic::Max)
+        self.all.values.of(self.index, Statistic::Max)
     }
 
     /// The label of each region that touches it, rising, and their share of its perimeter.
     pub fn neighbours(&self) -> &[(u32, f64)] {
-        self.table.graph.row(self.index)
+        self.all.graph.row(self.index)
     }
 
     fn shape(&self) -> &Shape {
-        &self.table.shapes[self.index]
+        &self.all.shapes[self.index]
     }
 }
 

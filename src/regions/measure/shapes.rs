@@ -24,7 +24,7 @@ pub(super) fn shapes(
     spacing: [f64; 3],
     sizes: [f64; 3],
     exec: Exec<'_>,
-) -> Result<Vec<Shape>> {
+) -> Result<(Vec<Shape>, Vec<Moments>)> {
     let (grid, none) = (runs.grid, || Range { start: usize::MAX, end: 0 });
     let empty = Shape {
         pixels: 0,
@@ -54,9 +54,9 @@ pub(super) fn shapes(
         });
         exec.tick(grid.lines())?;
     }
-    for (shape, moments) in shapes.iter_mut().zip(moments) {
+    for (shape, moments) in shapes.iter_mut().zip(&moments) {
         (shape.centroid, shape.ellipse) =
             (moments.centroid(spacing), moments.ellipse(spacing, grid.depth() > 1));
     }
-    Ok(shapes)
+    Ok((shapes, moments))
 }

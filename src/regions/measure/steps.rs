@@ -5,22 +5,29 @@ use crate::exec::{Exec, lanes};
 use crate::raster::{Raster, Sample, Source, View, with_view};
 use crate::regions::Runs;
 
-/// For each label, the mean over the sides between its valid pixels and others of the root mean square of the
-/// channels' steps.
-pub(super) fn border_strengths(
+/// For each label, the sum of the steps across its borders, and their number. A step is the distance between
+/// the values of two valid pixels.
+pub(super) fn sum_steps(
     runs: &Runs,
     raster: &Raster<'_>,
+    is_border: impl Fn([u32; 2]) -> bool,
     exec: Exec<'_>,
-) -> Result<Vec<f64>> {
-    with_view!(raster.samples, view => of_type(runs, raster, view, exec))
+) -> Result<Vec<[f64; 2]>> {
+    with_view!(raster.samples, view => of_type(runs, raster, view, is_border, exec))
+}
+
+/// With each step as the root mean square of its channels.
+pub(super) fn mean_step([sum, count]: [f64; 2], channels: usize) -> f64 {
+    sum / count / (channels as f64).sqrt()
 }
 
 fn of_type<A: Sample>(
     runs: &Runs,
     raster: &Raster<'_>,
     view: View<'_, A>,
+    is_border: impl Fn([u32; 2]) -> bool,
     exec: Exec<'_>,
-) -> Result<Vec<f64>> {
+) -> Result<Vec<[f64; 2]>> {
     let (grid, channels) = (runs.grid, raster.channels().count());
     let mut sources = [(); 3].map(|()| Source::new(raster, view, exec.simd()));
     let mut totals = vec![[0.0; 2]; runs.count as usize + 1];
@@ -43,7 +50,7 @@ fn of_type<A: Sample>(
                 |contact| {
                     let axis = contact.axis(line, grid);
                     let (Some(ours), Some(theirs), true) =
-                        (&lines[2], &lines[axis], contact.labels[0] != contact.labels[1])
+                        (&lines[2], &lines[axis], is_border(contact.labels))
                     else {
                         return;
                     };
@@ -69,5 +76,5 @@ fn of_type<A: Sample>(
         );
         exec.tick(grid.lines())?;
     }
-    Ok(totals.into_iter().map(|[sum, count]| sum / count / (channels as f64).sqrt()).collect())
+    Ok(totals)
 }

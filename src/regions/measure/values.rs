@@ -22,6 +22,8 @@ pub(super) enum Statistic {
 pub(super) struct Values {
     channels: usize,
     numbers: Vec<f64>,
+    /// Each label's valid pixels.
+    pub counts: Vec<u32>,
 }
 
 /// Sums are taken around a region's first value, so that a large offset costs no precision.
@@ -97,15 +99,15 @@ impl Values {
         }
 
         let mut numbers = vec![0.0; 4 * moments.len()];
-        let regions = moments.chunks_exact(channels).zip(counts);
-        for (numbers, (moments, count)) in numbers.chunks_exact_mut(4 * channels).zip(regions) {
+        let regions = moments.chunks_exact(channels).zip(&counts);
+        for (numbers, (moments, &count)) in numbers.chunks_exact_mut(4 * channels).zip(regions) {
             for (channel, moments) in moments.iter().enumerate() {
                 for (statistic, number) in moments.finish(count.into()).into_iter().enumerate() {
                     numbers[statistic * channels + channel] = number;
                 }
             }
         }
-        Ok(Self { channels, numbers })
+        Ok(Self { channels, numbers, counts })
     }
 
     pub fn channels(&self) -> usize {

@@ -43,7 +43,8 @@ const SPECK: f32 = 0.015;
 /// A cell is foreground from this prediction on. The doubtful ones are left to the merging.
 const FOREGROUND: f32 = 0.45;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Cells<'a> {
     pub signal: Signal,
     cell_side: f64,
@@ -51,6 +52,7 @@ pub(super) struct Cells<'a> {
     usual_size: f32,
     is_volume: bool,
     /// Each refines the predictions of the one before.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub stages: &'a [Network],
 }
 
@@ -104,6 +106,12 @@ impl<'a> Cells<'a> {
             is_volume: picture.dimensions() == 3,
             stages,
         }
+    }
+
+    /// The same with other networks.
+    pub fn with_stages(self, stages: &[Network]) -> Cells<'_> {
+        let Self { signal, cell_side, usual_size, is_volume, .. } = self;
+        Cells { signal, cell_side, usual_size, is_volume, stages }
     }
 
     /// What one region's shape is like. `name` says which.

@@ -4,7 +4,7 @@
 //! also see the shape of the predictions so far (auto-context, Tu and Bai 2010). No feature changes
 //! under rotation, and each has a meaning in volumes too.
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x16, mask32x16, prelude::*};
 
 use super::Signal;
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub(in crate::tree) const OUTPUTS: usize = 3;
 
 /// The local contrast is at least this share of the picture's.
 const MIN_CONTRAST: f32 = 0.1;
-/// Where a stage's blurred prediction of an object is under this, later ones would change nothing.
+/// Where a stage's blurred prediction of an object is under this, later ones keep its predictions.
 const GROUND: f32 = 0.05;
 
 pub(in crate::tree) struct PixelCues {
@@ -103,15 +103,15 @@ impl PixelCues {
                 move |line, output: &mut RowsMut<'_>| {
                     let features = PixelFeatures::new(self, earlier, line);
                     dispatch!(exec.simd(), simd => for x in (0..width).step_by(LANES) {
-                        if let Some(predictions) = features.plain_ground(simd, x) {
-                            (0..OUTPUTS).for_each(|channel| output.store(channel, x, predictions[channel]));
-                            continue;
+                        let (is_ground, mut predictions) = features.plain_ground(simd, x);
+                        if !is_ground.all_true() {
+                            features.state(simd, x, &mut batch.writer(0));
+                            batch.finish();
+                            for (own, logits) in predictions.iter_mut().zip(evaluator.run(simd, &batch.rows, &mut scratch)) {
+                                *own = is_ground.select(*own, probabilities(simd, logits));
+                            }
                         }
-                        features.state(simd, x, &mut batch.writer(0));
-                        batch.finish();
-                        for (channel, logits) in evaluator.run(simd, &batch.rows, &mut scratch).iter().enumerate() {
-                            probabilities(logits, &mut output.row(channel)[x..]);
-                        }
+                        (0..OUTPUTS).for_each(|channel| output.store(channel, x, predictions[channel]));
                     })
                 }
             })?);
@@ -121,8 +121,9 @@ impl PixelCues {
 }
 
 #[inline(always)]
-fn probabilities(logits: &[f32; LANES], output: &mut [f32]) {
-    output[..LANES].iter_mut().zip(logits).for_each(|(out, &logit)| *out = logistic(logit));
+fn probabilities<S: Simd>(simd: S, mut logits: [f32; LANES]) -> f32x16<S> {
+    logits.iter_mut().for_each(|logit| *logit = logistic(*logit));
+    f32x16::load_array_ref(simd, &logits)
 }
 
 /// The features of one line.
@@ -175,16 +176,14 @@ impl<'a> PixelFeatures<'a> {
         features::list(|sink| dispatch!(simd, simd => self.state(simd, 0, sink)))
     }
 
-    /// The earlier predictions from column `x`, if they see no object near any of the 16 cells.
+    /// Near which of the 16 cells from column `x` the earlier predictions see no object, and those.
     #[inline(always)]
-    fn plain_ground<S: Simd>(&self, simd: S, x: usize) -> Option<[f32x16<S>; OUTPUTS]> {
-        let rows = &self.earlier.as_ref()?.rows;
-        let is_ground = rows[OBJECT][1].at(simd, x).simd_lt(GROUND).all_true();
-        is_ground.then_some([
-            rows[0][0].at(simd, x),
-            rows[1][0].at(simd, x),
-            rows[2][0].at(simd, x),
-        ])
+    fn plain_ground<S: Simd>(&self, simd: S, x: usize) -> (mask32x16<S>, [f32x16<S>; OUTPUTS]) {
+        let Some(EarlierRows { rows, .. }) = &self.earlier else {
+            return (mask32x16::splat(simd, false), [f32x16::splat(simd, 0.0); OUTPUTS]);
+        };
+        let predictions = [rows[0][0].at(simd, x), rows[1][0].at(simd, x), rows[2][0].at(simd, x)];
+        (rows[OBJECT][1].at(simd, x).simd_lt(GROUND), predictions)
     }
 
     /// Puts the features of the 16 cells from column `x`.

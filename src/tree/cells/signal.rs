@@ -10,6 +10,7 @@ const MIN_NOISE: f32 = 0.15;
 
 /// The signal is the colours' first principal component, which is the direction of the stain.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(in crate::tree) struct Signal {
     /// The weights of the channels in the signal, and in two opponent colours of the rest.
     weights: [[f32; 3]; 3],

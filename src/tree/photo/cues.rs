@@ -28,6 +28,7 @@ const FAINT_SLOPE: f32 = 2.0;
 
 /// How levels become colours.
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Palette {
     chroma_gain: f32,
 }

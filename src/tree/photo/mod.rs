@@ -34,7 +34,8 @@ const DITHER_LEFT: f32 = 0.03;
 /// Pairs of about this mass and less are specks, which should go first.
 const SMALL: f32 = 40.0;
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Photo {
     cell_side: f64,
     palette: Palette,

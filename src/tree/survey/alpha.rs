@@ -11,6 +11,7 @@ use crate::raster::{Line, Raster};
 const TRANSLUCENT_SHARE: f64 = 0.1;
 
 #[derive(Clone, Copy)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Backdrop {
     /// The highest alpha in the sample. Files differ in what they store for opaque.
     opaque: f32,

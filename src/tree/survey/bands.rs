@@ -20,6 +20,8 @@ const COLORS: [[f32; 3]; 3] = [[1.5, 1.5, 1.5], [0.36, 0.0, -0.36], [-0.15, 0.3,
 const COMPONENTS: usize = 16;
 
 /// For each output, a constant and a weight per band.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Projection(Vec<(f32, Vec<f32>)>);
 
 /// The components of highest signal over noise (the minimum noise fraction), so that one good band among many

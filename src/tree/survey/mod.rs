@@ -25,19 +25,29 @@ use crate::regions::Runs;
 pub(super) struct Picture<'a> {
     pub raster: &'a Raster<'a>,
     pub ranges: &'a [ValueRange],
+    pub rendering: Rendering,
+    pub sample: Sample,
+    /// What it is a tile of, and where it starts there along (z, y, x). Most are their own scene.
+    pub scene: Grid,
+    pub origin: [usize; 3],
+}
+
+/// How values become levels.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Rendering {
     tone: Tone,
     backdrop: Option<Backdrop>,
     /// For any number of channels but one and three.
     projection: Option<Projection>,
-    pub sample: Sample,
 }
 
 impl<'a> Picture<'a> {
     /// In levels that depend on its content alone, and not on its gain, offset or type.
     pub fn survey(raster: &'a Raster<'a>, exec: Exec<'_>) -> Result<Self> {
         let mut picture = Self::with_tone(raster, Tone::fit(raster, exec)?, exec.part(0.0))?;
-        picture.backdrop = Backdrop::choose(raster, &picture.sample, exec.simd());
-        if picture.backdrop.is_some() {
+        picture.rendering.backdrop = Backdrop::choose(raster, &picture.sample, exec.simd());
+        if picture.rendering.backdrop.is_some() {
             let load = picture.loader(exec.simd());
             picture.sample = Sample::take(raster.grid, picture.channels(), load, exec)?;
         }
@@ -56,12 +66,13 @@ impl<'a> Picture<'a> {
         if let Some(projection) = &projection {
             sample.map(3, |bands, colors| projection.apply(simd, bands, colors));
         }
-        Ok(Self { raster, ranges, tone, backdrop: None, projection, sample })
+        let rendering = Rendering { tone, backdrop: None, projection };
+        Ok(Self { raster, ranges, rendering, sample, scene: raster.grid, origin: [0; 3] })
     }
 
     /// Whether shades are made of pixels of a few colours.
     pub fn is_dithered(&self) -> bool {
-        self.tone.is_dithered
+        self.rendering.tone.is_dithered
     }
 
     /// 1 or 3.
@@ -85,12 +96,12 @@ impl<'a> Picture<'a> {
     }
 
     pub fn loader(&self, simd: Level) -> impl FnMut(usize, &mut Line<f32>) {
-        let (mut load, mut bands) = (self.tone.loader(self.raster, simd), Line::default());
-        let mut alpha =
-            self.backdrop.map(|backdrop| (backdrop, self.raster.reader(simd), Vec::new()));
+        let Rendering { tone, backdrop, projection } = &self.rendering;
+        let (mut load, mut bands) = (tone.loader(self.raster, simd), Line::default());
+        let mut alpha = backdrop.map(|backdrop| (backdrop, self.raster.reader(simd), Vec::new()));
         move |index, line| {
-            load(index, if self.projection.is_some() { &mut bands } else { line });
-            if let Some(projection) = &self.projection {
+            load(index, if projection.is_some() { &mut bands } else { line });
+            if let Some(projection) = projection {
                 projection.apply(simd, &bands, line);
             }
             if let Some((backdrop, reader, alphas)) = &mut alpha {

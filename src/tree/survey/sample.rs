@@ -13,6 +13,7 @@ const POINTS: usize = 96;
 /// The most that a quantile is taken from.
 const QUANTILE_POINTS: usize = 800;
 
+#[derive(Default)]
 pub(in crate::tree) struct Sample {
     /// Each with the row below it.
     rows: Vec<[Line<f32>; 2]>,

@@ -21,6 +21,7 @@ const KINDS: [&str; 8] =
 
 /// Counts of the steps along a sample of the rows.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(in crate::tree) struct Steps {
     places: u64,
     all: u32,

@@ -42,6 +42,8 @@ struct Ramp {
 }
 
 /// One ramp of each channel.
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Layer {
     /// What the raster is read over.
     ranges: Vec<ValueRange>,
@@ -49,6 +51,8 @@ struct Layer {
     ramps: Vec<[f32; 3]>,
 }
 
+#[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Tone {
     /// Each channel's level below all its ramps.
     floors: Vec<f32>,
