@@ -126,9 +126,7 @@ def _sample(source: _Source) -> Picture:
         batch = windows[seen : seen + max(seen, _SAMPLE_WINDOWS)]
         found += filter(None, compute(*(look(*source.part(window)) for window in batch)))
         seen += len(batch)
-    images, masks = zip(
-        *found[:_SAMPLE_WINDOWS] or compute(source.part(windows[0])), strict=True
-    )
+    images, masks = zip(*found[:_SAMPLE_WINDOWS] or compute(source.part(windows[0])), strict=True)
     mask = None if source.mask is None else np.ma.concatenate(masks)
     return _picture(source.options, np.ma.concatenate(images), mask)
 

@@ -120,12 +120,14 @@ fn contacts(strips: [&Strip; 2], sizes: [&[u32]; 2], axis: usize) -> Vec<Contact
         }
         let found = [0, 1].map(|side| matches[side][in_strip[side] as usize]);
         let is_chosen = [0, 1].map(|side| found[side].partner == in_strip[1 - side]);
-        let is_near = [0, 1].map(|side| sizes[side][pieces[side] as usize] / NEAR_FACTOR < found[side].pixels);
+        let is_near = [0, 1]
+            .map(|side| sizes[side][pieces[side] as usize] / NEAR_FACTOR < found[side].pixels);
         let contact =
             contacts.entry(pieces).or_insert(Contact { pieces, length: 0, is_joined: false });
         contact.length += 1;
-        contact.is_joined |=
-            [0, 1].into_iter().any(|side| is_chosen[side] && (is_chosen[1 - side] || is_near[side]));
+        contact.is_joined |= [0, 1]
+            .into_iter()
+            .any(|side| is_chosen[side] && (is_chosen[1 - side] || is_near[side]));
     }
     contacts.into_values().collect()
 }

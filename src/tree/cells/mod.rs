@@ -141,6 +141,20 @@ impl<'a> Cells<'a> {
         ((VAST[1] - node.size / self.usual_size) * (1.0 / (VAST[1] - VAST[0]))).clamp(0.0, 1.0)
     }
 
+    /// A vast region's means would differ with the frame, and a merge with it would then depend on far
+    /// places. All that is left of them is whether it is ground, and its brightness is that `along` the border.
+    #[inline(always)]
+    fn local_means(&self, node: &Node<Region>, along: &[f32; MEANS]) -> [f32; MEANS] {
+        let (mut means, detail) = (node.region.means, self.detail(node));
+        let object = f32::from(means[OBJECT] >= FOREGROUND);
+        for (channel, vast) in
+            [(OBJECT, object), (DEPTH, 0.5 * object), (BRIGHTNESS, along[BRIGHTNESS])]
+        {
+            means[channel] = detail * means[channel] + (1.0 - detail) * vast;
+        }
+        means
+    }
+
     #[inline(always)]
     fn content_features(name: &str, means: &[f32; MEANS], detail: f32, sink: &mut impl Sink<f32>) {
         let variance =
@@ -236,11 +250,12 @@ impl Describer for Cells<'_> {
         self.shape_features("", smaller, sink);
         self.shape_features("union ", &union, sink);
         let along = edge.sums.0.map(|sum| sum / edge.length);
-        Self::content_features("larger ", &larger.region.means, self.detail(larger), sink);
-        Self::content_features("", &smaller.region.means, self.detail(smaller), sink);
+        let means = [self.local_means(larger, &along), self.local_means(smaller, &along)];
+        Self::content_features("larger ", &means[0], self.detail(larger), sink);
+        Self::content_features("", &means[1], self.detail(smaller), sink);
         Self::content_features("border ", &along, 1.0, sink);
 
-        let [a, b] = [larger, smaller].map(|node| node.region.means[BRIGHTNESS]);
+        let [a, b] = means.map(|means| means[BRIGHTNESS]);
         let per_brightness = 1.0 / (a.abs() + b.abs() + 0.2);
         sink.log("smallness", smaller.size / (smaller.size + SPECK * self.usual_size));
         sink.plain("brightness step", (a - b).abs() * per_brightness);
