@@ -227,7 +227,7 @@ def segment(
         As for `modeseg.segment`, but a photograph of over 2**24 pixels has a size of 64 by
         default. `regions` and `seeds` need the whole scene at once, and are refused.
     tile : int or sequence of int, optional
-        A tile's sides in pixels: by default 2048 or 4096, or in a volume from 128. Smaller tiles
+        A tile's sides in pixels: by default 2048 or 4096, or in a volume 64 to 256. Smaller tiles
         take less memory and more time.
     overlap : int or sequence of int, optional
         How far a tile is read past its sides. The default is a few times the size.

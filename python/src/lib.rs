@@ -12,6 +12,11 @@ mod run;
 mod scene;
 mod tree;
 
+/// Dask's workers tell glibc to give freed memory back at once, and mapping it again for every plane of every
+/// tile then takes a third of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]

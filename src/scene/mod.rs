@@ -59,11 +59,12 @@ pub use crate::regions::Totals;
 use crate::subject::Subject;
 use crate::tree::{Settled, SupTree};
 
-/// The side of a tile of an image, and of a volume. It is doubled until it is the second number of overlaps.
-const IMAGE_TILE: [usize; 2] = [2048, 6];
-const VOLUME_TILE: [usize; 2] = [128, 2];
-/// An image's tile is also doubled once if that saves much work, which is from this overlap on.
-const WIDE_OVERLAP: usize = 128;
+/// A tile of an image has the first side, or twice that from the second number's overlap on. It is doubled
+/// further until it is the third number of overlaps.
+const IMAGE_TILE: [usize; 3] = [2048, 160, 6];
+/// A volume's memory follows its cells, so a tile is up to this many across, within these bounds in pixels.
+const VOLUME_CELLS: f64 = 140.0;
+const VOLUME_TILE: [usize; 2] = [64, 256];
 /// A photograph's regions follow its frame. A scene is too large for that, so they get this size, in an
 /// image and in a volume.
 const PHOTO_SIZES: [f64; 2] = [64.0, 12.0];
@@ -111,7 +112,7 @@ impl Scene {
             ));
         }
         let settled = Exec::run(control, |exec| match Settled::on(tree, sample, exec)? {
-            settled if settled.reach().is_some() || sample.shape() == shape => Ok(settled),
+            settled if settled.reach(is_volume).is_some() || sample.shape() == shape => Ok(settled),
             _ => {
                 let size = PHOTO_SIZES[usize::from(is_volume)];
                 Settled::on(
@@ -122,15 +123,22 @@ impl Scene {
             }
         })?;
 
-        let tiling = match settled.reach() {
+        let steps = &sample.relative_spacing()[3 - shape.len()..];
+        let tiling = match settled.reach(is_volume) {
             Some(reach) => {
-                let steps = &sample.relative_spacing()[3 - shape.len()..];
-                let overlap = Vec::from_iter(
-                    steps.iter().map(|step| (reach / step).ceil().max(2.0) as usize),
-                );
-                let tile =
-                    Vec::from_iter(overlap.iter().map(|&overlap| usual_side(overlap, is_volume)));
-                Tiling::new(shape, &tile, &overlap)?
+                let axis = |step: &f64| {
+                    let overlap = (reach / step).ceil().max(2.0) as usize;
+                    (
+                        if is_volume {
+                            volume_side(settled.cell_side() / step)
+                        } else {
+                            image_side(overlap)
+                        },
+                        overlap,
+                    )
+                };
+                let (sides, overlap): (Vec<_>, Vec<_>) = steps.iter().map(axis).unzip();
+                Tiling::new(shape, &sides, &overlap)?
             }
             None => whole,
         };
@@ -164,7 +172,7 @@ impl Scene {
     }
 
     fn with_tiling(self, tiling: Tiling) -> Self {
-        if self.settled.reach().is_some() { Self { tiling, ..self } } else { self }
+        if self.settled.reach(false).is_some() { Self { tiling, ..self } } else { self }
     }
 
     /// Cuts each tile's [`Hierarchy`](crate::Hierarchy) at this level, from 0 to 1.
@@ -252,10 +260,14 @@ impl Scene {
     }
 }
 
-fn usual_side(overlap: usize, is_volume: bool) -> usize {
-    let [side, overlaps] = if is_volume { VOLUME_TILE } else { IMAGE_TILE };
-    let side = if !is_volume && overlap >= WIDE_OVERLAP { 2 * side } else { side };
-    side.max((overlaps * overlap).next_power_of_two())
+// Sides are powers of two, as those of stored chunks mostly are.
+fn image_side(overlap: usize) -> usize {
+    let [side, wide, overlaps] = IMAGE_TILE;
+    (side << u8::from(overlap >= wide)).max((overlaps * overlap).next_power_of_two())
+}
+
+fn volume_side(pixels_per_cell: f64) -> usize {
+    1 << ((VOLUME_CELLS * pixels_per_cell) as usize).clamp(VOLUME_TILE[0], VOLUME_TILE[1]).ilog2()
 }
 
 impl fmt::Debug for Scene {

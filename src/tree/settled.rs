@@ -3,6 +3,7 @@
 use ndarray::ArrayD;
 
 use super::SupTree;
+use super::engine::Describer;
 use super::run::{Extent, Setup};
 use super::survey::{Picture, Rendering, Sample};
 use crate::error::{Error, Result};
@@ -11,8 +12,9 @@ use crate::raster::{Grid, Raster, ValueRange};
 use crate::subject::Subject;
 
 /// How far a region's surroundings matter to it, in diameters. Cues reach the second number of pixels further.
-const CELL_REACH: [f64; 2] = [3.0, 8.0];
-const REGION_REACH: [f64; 2] = [3.0, 48.0];
+/// Both are for an image, and then for a volume, where overlap costs far more.
+const CELL_REACH: [[f64; 2]; 2] = [[4.0, 8.0], [1.5, 8.0]];
+const REGION_REACH: [[f64; 2]; 2] = [[3.0, 48.0], [2.0, 12.0]];
 
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -50,13 +52,24 @@ impl Settled {
 
     /// How far from a pixel its region is decided, in pixels along the finest axis. None for a photograph
     /// with no size, whose regions depend on the whole frame.
-    pub fn reach(&self) -> Option<f64> {
-        let ([diameters, pixels], size) = match self.setup {
+    pub fn reach(&self, is_volume: bool) -> Option<f64> {
+        let (reach, size) = match self.setup {
             Setup::Cells(_) => (CELL_REACH, self.size?),
             Setup::Photo(_) => (REGION_REACH, self.size?),
             Setup::Graphics(_) => (REGION_REACH, self.size.unwrap_or(0.0)),
         };
+        let [diameters, pixels] = reach[usize::from(is_volume)];
         Some(diameters * size + pixels)
+    }
+
+    /// The side of a cell of the working image, in pixels along the finest axis.
+    pub fn cell_side(&self) -> f64 {
+        match self.setup {
+            Setup::Cells(cells) => cells.cell_side(),
+            Setup::Photo(photo) => photo.cell_side(),
+            Setup::Graphics(graphics) => graphics.cell_side(),
+        }
+        .unwrap_or(1.0)
     }
 
     /// The labels of the part of a `scene` that starts at `origin`, cut at a `level` or by default.
