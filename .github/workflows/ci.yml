@@ -17,5 +17,5 @@ jobs:
         with:
           python-version: "3.11"
       # Clippy's lints and the API snapshot follow the compiler's version.
-      - run: rustup default 1.95.0
+      - run: rustup default 1.100.1
       - run: .ci/run

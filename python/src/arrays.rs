@@ -44,7 +44,7 @@ impl<'py> FromPyObject<'_, 'py> for Samples<'py> {
         let samples = samples.or_else(|_| array.extract().map(Self::U32));
         let samples = samples.or_else(|_| array.extract().map(Self::I32));
         let samples = samples.or_else(|_| array.extract().map(Self::F32));
-        Ok(samples.or_else(|_| array.extract().map(Self::F64))?)
+        samples.or_else(|_| array.extract().map(Self::F64))
     }
 }
 

@@ -1,12 +1,13 @@
 //! SUP on the rows of a table.
 
 use modeseg::Control;
-use modeseg::ndarray::{Array2, ArrayView1, ArrayView2};
+use modeseg::ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use modeseg::sup::Points;
 use modeseg::sup::kernel::{Distance, L1, L2};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
+use crate::arrays::Labels;
 use crate::methods::TemperatureSetting;
 use crate::run::{Run, set};
 
@@ -24,6 +25,7 @@ pub struct Settings {
 
 /// The labels, the centres, the radius, the steps, and whether the points came to rest.
 type Found<L, C> = (L, C, f64, usize, bool);
+type Centres<'py> = Bound<'py, PyArray2<f64>>;
 
 #[pyfunction]
 pub fn cluster<'py>(
@@ -32,14 +34,20 @@ pub fn cluster<'py>(
     weights: Option<PyReadonlyArray1<'py, f64>>,
     settings: Settings,
     run: Run,
-) -> PyResult<Found<Bound<'py, PyArray1<u32>>, Bound<'py, PyArray2<f64>>>> {
+) -> PyResult<Found<Labels<'py>, Centres<'py>>> {
     let (points, weights) = (points.as_array(), weights.as_ref().map(|weights| weights.as_array()));
     let (labels, centres, radius, steps, converged) =
         run.call(py, |control| match settings.distance.as_str() {
             "l1" => fit(L1, points, weights, settings, control),
             _ => fit(L2, points, weights, settings, control),
         })?;
-    Ok((labels.into_pyarray(py), centres.into_pyarray(py), radius, steps, converged))
+    Ok((
+        Array1::from(labels).into_dyn().into_pyarray(py),
+        centres.into_pyarray(py),
+        radius,
+        steps,
+        converged,
+    ))
 }
 
 fn fit(

@@ -13,13 +13,13 @@ use crate::run::{Run, value_error};
 use crate::tree::{Summary, Tree};
 
 fn encode(message: &impl Serialize) -> modeseg::Result<Vec<u8>> {
-    postcard::to_allocvec(message).map_err(|cause| Error::parameter("a message", cause, "writable"))
+    postcard::to_vec(message).map_err(|cause| Error::parameter("a message", cause, "writable"))
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> modeseg::Result<T> {
     let allowed =
         concat!("from modeseg ", env!("CARGO_PKG_VERSION"), ", on the client and on every worker");
-    postcard::from_bytes(bytes)
+    postcard::from_bytes_exact(bytes)
         .map_err(|_| Error::parameter("a task's input", "unreadable", allowed))
 }
 

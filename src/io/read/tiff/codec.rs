@@ -129,10 +129,10 @@ fn pack_bits(mut input: &[u8], mut output: &mut [u8]) -> Option<()> {
     Some(())
 }
 
-fn fax(input: &[u8], width: u16, output: &mut [u8]) -> Result<(), Cause> {
+fn fax(input: &[u8], width: u32, output: &mut [u8]) -> Result<(), Cause> {
     use fax::decoder::{DecodeStatus, Group4Decoder, pels};
     let mut decoder = Group4Decoder::new(input.bytes(), width)?;
-    for row in output.chunks_exact_mut(usize::from(width).div_ceil(8)) {
+    for row in output.chunks_exact_mut(width.div_ceil(8) as usize) {
         if decoder.advance()? == DecodeStatus::End {
             return Err(ENDS_EARLY.into());
         }
