@@ -64,6 +64,7 @@ mod properties;
 mod random;
 mod raster;
 mod regions;
+mod release;
 pub mod scene;
 #[cfg(feature = "serde")]
 mod stored;

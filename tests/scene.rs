@@ -9,7 +9,7 @@ use common::{balls, message, scene};
 use modeseg::ndarray::{
     Array2, Array3, ArrayBase, ArrayD, ArrayView, Axis, Data, Dimension, Slice,
 };
-use modeseg::scene::{Scene, Tiling, Totals, sample_windows};
+use modeseg::scene::{Scene, Tiling, Totals, is_blank, sample_windows};
 use modeseg::{Classes, Control, Measurements, Raster, Segmenter, Subject, SupTree, metrics};
 use proptest::prelude::*;
 
@@ -126,21 +126,50 @@ fn a_photograph_has_a_size_only_if_it_is_more_than_its_sample() {
 }
 
 #[test]
-fn sample_windows_are_apart_and_spread() {
+fn sample_windows_are_spread_and_a_blank_scene_is_searched_all_over() {
     for shape in [&[9000, 7000][..], &[3, 9_000_000], &[500, 600, 700], &[7, 5000, 5000]] {
-        let windows = sample_windows(shape).unwrap();
-        for (index, window) in windows.iter().enumerate().take(16) {
-            assert!(window.iter().zip(shape).all(|(range, &extent)| range.end <= extent));
-            assert!((1 << 20..1 << 21).contains(&window.iter().map(Range::len).product::<usize>()));
-            let overlaps = |other: &Vec<Range<usize>>| {
-                window.iter().zip(other).all(|(a, b)| a.start < b.end && b.start < a.end)
-            };
-            assert!(!windows[..index].iter().any(overlaps));
-        }
-        let thirds = windows[..16]
-            .iter()
-            .map(|window| 3 * window[shape.len() - 1].start / shape[shape.len() - 1]);
-        assert_eq!(std::collections::BTreeSet::from_iter(thirds).len(), 3, "{shape:?}");
+        let (last, mut asked) = (shape.len() - 1, Vec::new());
+        let mut choose = |is_blank| {
+            sample_windows(shape, |batch| {
+                asked.extend_from_slice(batch);
+                Ok::<_, modeseg::Error>(vec![is_blank; batch.len()])
+            })
+        };
+        let windows = choose(false).unwrap();
+        assert_eq!(choose(true).unwrap(), windows);
+        let pixels = |window: &Vec<Range<usize>>| window.iter().map(Range::len).product::<usize>();
+        assert!((1 << 22..5 << 20).contains(&windows.iter().map(pixels).sum::<usize>()));
+        let halves = windows.iter().map(|window| 2 * window[last].start / shape[last]);
+        assert_eq!(std::collections::BTreeSet::from_iter(halves).len(), 2, "{shape:?}");
+
+        let mut all = asked.split_off(windows.len());
+        let count: usize =
+            shape.iter().zip(&all[0]).map(|(extent, range)| extent.div_ceil(range.len())).product();
+        all.sort_by_key(|window| Vec::from_iter(window.iter().map(|range| range.start)));
+        all.dedup();
+        assert!(all.len() == count && all[count - 1].iter().map(|range| &range.end).eq(shape));
+    }
+}
+
+#[test]
+fn objects_in_one_corner_of_a_large_frame_are_found() {
+    let (patch, mut gaussian) = (balls([1, 216, 216], 12.0, 1.0), scene::gaussian(1));
+    let noise = Vec::from_iter((0..100_003).map(|_| (300.0 + 10.0 * gaussian()) as f32));
+    for side in [2000, 4200] {
+        let mut voxels =
+            Array3::from_shape_fn((1, side, side), |(_, y, x)| noise[(y * side + x) % noise.len()]);
+        let corner = modeseg::ndarray::s![.., side - 216.., side - 216..];
+        voxels
+            .slice_mut(corner)
+            .zip_mut_with(&patch, |value, &label| *value += 200.0 * label.min(1) as f32);
+        let is_blank = |window| is_blank(&raster(voxels.slice(window)), &Control::new()).unwrap();
+        assert!(is_blank(modeseg::ndarray::s![.., ..512, ..512]) && !is_blank(corner));
+        let count = SupTree::new().objects(true).segment(&raster(voxels.view())).unwrap().count();
+        let by_default = modeseg::segment(&raster(voxels.view())).unwrap().count();
+        assert!(
+            count.abs_diff(192) < 8 && by_default.abs_diff(193) < 8,
+            "{count} and {by_default} at {side}"
+        );
     }
 }
 
@@ -180,6 +209,35 @@ fn steps_out_of_order_are_refused() {
 }
 
 #[test]
+fn seams_of_two_pictures_and_totals_of_some_tiles_are_refused() {
+    let (spots, control) = (balls([1, 60, 200], 12.0, 1.0), Control::new());
+    let frames = [0.0, 99.0].map(|gain| noisy(&spots, |label| gain * label.min(1) as f32, 2.0));
+    let scene = survey(&SupTree::new().subject(Subject::Blobs), &frames[1])
+        .with_tile(&[1, 60, 90])
+        .unwrap();
+    let tile = |index| scene.tiling().tile(index).unwrap();
+    let edges = |frame: usize, index| {
+        scene
+            .segment(index, &raster(part(&frames[frame], tile(index).window())), &control)
+            .unwrap()
+            .1
+    };
+    let seams = [
+        scene.stitch(&edges(1, 0), [&edges(1, 1)]).unwrap(),
+        scene.stitch(&edges(0, 1), []).unwrap(),
+    ];
+    assert!(message(scene.join(&seams)).contains("several pictures"));
+
+    let first = tile(0);
+    let window = raster(part(&frames[1], first.window()));
+    let totals =
+        scene.tiling().measure(0, &part(&spots, first.window()), &window, &control).unwrap();
+    for list in [vec![], vec![totals.clone()], vec![totals.clone(), totals]] {
+        assert!(message(Totals::combine(list)).contains("all tiles"));
+    }
+}
+
+#[test]
 fn labels_that_do_not_fit_their_type_are_refused() {
     let dots =
         Array2::from_shape_fn((120, 120), |(y, x)| 255.0 * f32::from(y % 6 < 3 && x % 6 < 3))
@@ -206,22 +264,22 @@ fn a_scene_is_read_by_its_own_version_alone() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 96, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     /// Tiles this small, of noise, disagree all over.
     #[test]
     fn any_tiling_keeps_the_mask_and_the_smallest_size(
-        shape in [1..4_usize, 20..50, 20..50], tile in [1..4_usize, 1..30, 4..30], overlap in 1..9_usize, objects: bool,
+        shape in [1..4_usize, 20..50, 20..50], tile in [1..4_usize, 1..30, 4..30], overlap in 1..9_usize, objects: bool, min_size in 2..60_usize,
     ) {
         let mut voxels = noisy(&balls(shape, 7.0, 1.0), |label| 50.0 * label.min(1) as f32, 20.0);
         voxels.slice_mut(modeseg::ndarray::s![.., ..7, ..9]).fill(f32::NAN);
-        let tree = SupTree::new().size(6.0).min_size(8).objects(objects);
+        let tree = SupTree::new().size(6.0).min_size(min_size).objects(objects);
         let scene = survey(&tree, &voxels).with_overlap(&[overlap; 3]).unwrap().with_tile(&tile).unwrap();
         let labels = tiled(&scene, &voxels);
         let is_right = |(&label, value): (&u32, &f32)| if value.is_nan() { label == 0 } else { objects || label > 0 };
         prop_assert!(labels.iter().zip(&voxels).all(is_right));
         let regions = Measurements::of(&labels, &raster(voxels.view()), &Control::new()).unwrap();
-        prop_assert!(regions.iter().all(|region| region.pixels() >= 8));
+        prop_assert!(regions.iter().all(|region| region.pixels() >= min_size));
     }
 
     #[test]
@@ -239,11 +297,11 @@ proptest! {
         let table = Totals::combine(totals).unwrap();
         prop_assert!(table.labels().iter().map(|label| label >> 40).eq(expected.labels().iter().copied()));
         let columns = expected.into_columns().into_iter().filter(|(name, _)| name != "solidity" && name != "median_0");
-        let found = table.into_columns();
+        let found = table.columns();
         prop_assert_eq!(found.len(), 21);
-        for ((name, found), (expected_name, expected)) in found.into_iter().zip(columns) {
-            prop_assert_eq!(&name, &expected_name);
-            for (found, expected) in found.into_iter().zip(expected).filter(|(a, b)| !(a.is_nan() && b.is_nan())) {
+        for ((name, found), (expected_name, expected)) in found.zip(columns) {
+            prop_assert_eq!(name, &expected_name);
+            for (found, expected) in found.iter().copied().zip(expected).filter(|(a, b)| !(a.is_nan() && b.is_nan())) {
                 assert_relative_eq!(found, expected, epsilon = 1e-5, max_relative = 1e-9);
             }
         }

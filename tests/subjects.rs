@@ -156,6 +156,9 @@ fn settings_that_cannot_hold_are_refused() {
         refusal(SupTree::new().regions(21)),
         "the number of regions is 21, but must be from 1 to 20"
     );
+    let spots = paint(&balls([1, 40, 50], 9.0, 1.0), [20.0, 120.0], 6.0).remove_axis(Axis(0));
+    let too_many = SupTree::new().regions(9999).segment(&Raster::grey(&spots).unwrap());
+    assert!(common::message(too_many).ends_with("from 1 to 2000"));
     assert!(common::message("cells".parse::<Subject>()).ends_with("blobs, membranes, graphics"));
 }
 

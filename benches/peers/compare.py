@@ -117,7 +117,7 @@ def volumes(rust: Rust) -> None:
 
     stack = examples("nuclei-3d")[0].image
     stack = (stack[: len(stack) // 8 * 8] / stack.max() * 255).astype(np.uint8)
-    sheet = np.hstack([np.vstack(slices) for slices in np.split(stack, 8)])[..., None]
+    sheet = np.hstack([np.vstack(list(slices)) for slices in np.split(stack, 8)])[..., None]
     ours, flat = rust.timer("volume"), rust.timer("tree")
     row(title, "`nuclei-3d`", "itself on its slices", ours, lambda _: flat(sheet), [stack])
 

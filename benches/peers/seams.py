@@ -9,6 +9,7 @@ import modeseg.dask
 import numpy as np
 from labelled import examples, read, spacing
 from pictures import DATA, photographs
+from skimage import data
 from timing import Array
 
 
@@ -26,6 +27,10 @@ def scenes(split: str) -> Iterator[tuple[str, Array, int, dict[str, Any]]]:
     for name, across in [("nuclei", 8), ("tissue", 3)]:
         images = [example.image for example in examples(name, split)]
         yield f"`{name}`, objects", mosaic(images, across), 300, {"objects": True}
+    slide = mosaic([example.image for example in examples("tissue", split)], 7)
+    yield "`tissue`, objects", slide, 1024, {"objects": True}
+    stain = np.pad(data.immunohistochemistry(), [(0, 3600), (0, 3600), (0, 0)], "symmetric")
+    yield "A stain with no distinct objects, size 20", stain, 2048, {"objects": True, "size": 20}
     walls = mosaic([example.image for example in examples("membranes", split)], 4)
     yield "`membranes`", walls, 450, {}
     views = mosaic([read(path) for path in sorted((DATA / "bsds/images" / split).iterdir())], 5)

@@ -1,7 +1,8 @@
 """The arguments that many functions share: images, labels, threads and progress."""
 
+import os
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict, TypeVar, runtime_checkable
 
 import numpy as np
@@ -37,9 +38,9 @@ class ImageOptions(TypedDict, total=False):
     channels: Literal["grey", "grey_alpha", "rgb", "bgr", "rgba", "bgra", "bands"] | None
     mask: ArrayLike | None
     nodata: float | None
-    value_range: Sequence[float] | Sequence[Sequence[float]] | None
-    spacing: Sequence[float] | None
-    weights: Sequence[float] | None
+    value_range: ArrayLike | None
+    spacing: ArrayLike | None
+    weights: ArrayLike | None
 
 
 class Options(ImageOptions, RunOptions, total=False):
@@ -61,7 +62,8 @@ mask : array_like of bool, optional
 nodata : float, optional
     Pixels of this value are left out.
 value_range : (float, float) or sequence of them, optional
-    The lowest and highest value that matter, for all channels or for each. Others are clipped.
+    The lowest and highest value that matter, for all channels or for each. Methods clip the
+    others, and statistics do not.
 spacing : sequence of float, optional
     The distance between pixels along (y, x) or (z, y, x).
 weights : sequence of float, optional
@@ -103,10 +105,10 @@ def as_run(options: RunOptions, known: type = RunOptions) -> Run:
     """Also refuses any option that is not `known`."""
     check.keywords(options, known.__annotations__)
     threads, progress = options.get("threads"), options.get("progress")
-    if progress is not None and not callable(progress):
-        if not isinstance(progress, ProgressBar):
-            raise TypeError(f"progress must be a function or a tqdm bar, not {progress!r}")
+    if isinstance(progress, ProgressBar):
         progress = advancing(progress)
+    elif isinstance(progress, type) or not (progress is None or callable(progress)):
+        raise TypeError(f"progress must be a function or a tqdm bar, not {progress!r}")
     return Run(None if threads is None else check.whole("threads", threads, 1, 1024), progress)
 
 
@@ -115,10 +117,25 @@ def advancing(bar: ProgressBar) -> Callable[[float], object]:
     return lambda done: bar.update(round(done * bar.total, 2 if bar.total < 100 else None) - bar.n)
 
 
+def as_array(name: str, values: Any) -> NDArray[Any]:
+    """Keeps the masks of a list's items and of a Dask array's chunks, which NumPy would drop."""
+    if isinstance(values, str | os.PathLike):
+        raise TypeError(f"{name} must be an array, not a path: read the file first")
+    if hasattr(values, "__dask_graph__"):
+        values = values.compute()
+    return np.ma.asanyarray(values) if isinstance(values, list | tuple) else np.asanyarray(values)
+
+
+def check_numbers(name: str, array: Any) -> None:
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be an array of real numbers or bool, not of {array.dtype}")
+
+
 def channels_last(image: Any, options: ImageOptions) -> tuple[Any, str]:
     """A NumPy or Dask array with an axis of channels at its end, and what they mean."""
-    if image.dtype.kind not in "biuf":
-        raise TypeError(f"the image must be an array of real numbers or bool, not of {image.dtype}")
+    check_numbers("the image", image)
+    if 0 in image.shape:
+        raise ValueError(f"the image is empty: its shape is {image.shape}")
     name = options.get("channels")
     count = None if name is None else CHANNELS[check.choice("channels", name, CHANNELS)]
     if "channel_axis" in options:
@@ -130,6 +147,7 @@ def channels_last(image: Any, options: ImageOptions) -> tuple[Any, str]:
     else:
         raise ValueError(
             f"an image of shape {image.shape} needs channel_axis, which is None for a grey volume"
+            + (", or channels='rgba'" if image.shape[2:] == (4,) else "")
         )
     if image.ndim - (axis is not None) not in (2, 3):
         raise ValueError(
@@ -147,7 +165,11 @@ def channels_last(image: Any, options: ImageOptions) -> tuple[Any, str]:
 
 
 def as_picture(image: ArrayLike, options: ImageOptions) -> Picture:
+    image = as_array("the image", image)
     samples, channels = channels_last(np.asarray(image), options)
+    nodata = check.optional(check.number, "nodata", options.get("nodata"))
+    if nodata is not None and samples.dtype.str[1:] == "f2":
+        nodata = float(np.float16(nodata))
     if samples.dtype.kind == "b":
         samples = as_bool(samples).view(np.uint8)
     kind = samples.dtype.str[1:]
@@ -162,7 +184,7 @@ def as_picture(image: ArrayLike, options: ImageOptions) -> Picture:
         samples,
         channels,
         keep,
-        check.optional(check.number, "nodata", options.get("nodata")),
+        nodata,
         check.optional(as_ranges, "value_range", options.get("value_range")),
         check.optional(check.several, "spacing", options.get("spacing")),
         check.optional(check.several, "weights", options.get("weights")),
@@ -175,7 +197,7 @@ def as_bool(array: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def as_mask(mask: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    array = np.asarray(np.ma.filled(np.asanyarray(mask), 0))
+    array = np.asarray(np.ma.filled(as_array("mask", mask), 0))
     check_mask(array, shape)
     return as_bool(array)
 
@@ -203,7 +225,7 @@ def check_labels(name: str, labels: Any) -> None:
 
 
 def as_labels(name: str, labels: ArrayLike, dtype: type = np.uint32) -> NDArray[Any]:
-    array = np.asarray(np.ma.filled(np.asanyarray(labels), 0))
+    array = np.asarray(np.ma.filled(as_array(name, labels), 0))
     check_labels(name, array)
     if array.size and not np.can_cast(array.dtype, dtype):
         low, high, most = int(array.min()), int(array.max()), np.iinfo(dtype).max

@@ -21,6 +21,7 @@ try:
 except ImportError as error:
     raise ImportError("modeseg.SUP needs scikit-learn 1.6 or later: the extra 'sklearn'") from error
 
+from . import _checks as check
 from ._points import cluster
 
 
@@ -28,7 +29,8 @@ class SUP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseE
     """Clustering by the self-updating process, which finds the number of clusters itself.
 
     It stands in for ``KMeans``: labels count from 0, `predict` labels new rows, and `transform`
-    gives the distances to the centres.
+    gives the distances to the centres. It needs gaps between the clusters. Groups that overlap,
+    as they mostly do in many dimensions, become one cluster unless `quantile` is small.
 
     Parameters
     ----------
@@ -60,8 +62,8 @@ class SUP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseE
 
     def __init__(
         self,
-        radius: float | None = None,
         *,
+        radius: float | None = None,
         quantile: float | None = None,
         temperature: float | Literal["static", "dynamic"] = "static",
         distance: Literal["l1", "l2"] = "l2",
@@ -91,9 +93,9 @@ class SUP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseE
             quantile=self.quantile,
             temperature=self.temperature,
             distance=self.distance,
-            max_steps=self.max_iter,
+            max_steps=check.whole("max_iter", self.max_iter),
             groups=self.groups,
-            seed=int(seed),
+            seed=check.whole("random_state", seed),
             threads=self.threads,
         )
         if not found.converged:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _checks as check
 from . import _native
-from ._arguments import Labels, RunOptions, as_run, documented
+from ._arguments import Labels, RunOptions, as_array, as_run, check_numbers, documented
 
 
 class Clusters(NamedTuple):
@@ -37,9 +37,8 @@ Clusters.__module__ = "modeseg"
 
 
 def as_floats(name: str, values: ArrayLike, axes: int) -> NDArray[Any]:
-    array = np.asanyarray(values)
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must be an array of real numbers, not of {array.dtype}")
+    array = as_array(name, values)
+    check_numbers(name, array)
     if array.ndim != axes:
         raise ValueError(f"the shape of {name} is {array.shape}, but must be {axes}-dimensional")
     return np.require(np.ma.filled(array.astype(np.float64, copy=False), np.nan), None, ["A", "E"])

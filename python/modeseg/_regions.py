@@ -12,6 +12,7 @@ from ._arguments import (
     Labels,
     Options,
     RunOptions,
+    as_array,
     as_columns,
     as_labels,
     as_picture,
@@ -53,7 +54,8 @@ def measure(labels: ArrayLike, image: ArrayLike, **options: Unpack[Options]) -> 
     ([1, 7], [15.0, 90.0])
     """
     run, labels = as_run(options, Options), as_labels("labels", labels)
-    picture = as_picture(image, with_label_axes(options, labels.shape, np.shape(image)))
+    image = as_array("the image", image)
+    picture = as_picture(image, with_label_axes(options, labels.shape, image.shape))
     return as_columns(*_native.measure(labels, picture, run))
 
 
@@ -74,7 +76,8 @@ def palette(labels: ArrayLike, image: ArrayLike, **options: Unpack[Options]) -> 
         The columns ``class``, ``pixels``, and ``value_0`` and so on for each channel.
     """
     run, labels = as_run(options, Options), as_labels("labels", labels)
-    picture = as_picture(image, with_label_axes(options, labels.shape, np.shape(image)))
+    image = as_array("the image", image)
+    picture = as_picture(image, with_label_axes(options, labels.shape, image.shape))
     classes, pixels, channels = _native.palette(labels, picture, run)
     values = {f"value_{index}": np.array(channel) for index, channel in enumerate(channels)}
     return {"class": np.array(classes, np.int64), "pixels": np.array(pixels, np.int64), **values}

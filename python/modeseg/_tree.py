@@ -130,6 +130,10 @@ def segment(
 def segment(
     image: ArrayLike, *, return_summary: Literal[True], **options: Unpack[SegmentOptions]
 ) -> tuple[Labels, Summary]: ...
+@overload
+def segment(
+    image: ArrayLike, *, return_summary: bool, **options: Unpack[SegmentOptions]
+) -> Labels | tuple[Labels, Summary]: ...
 @documented
 def segment(
     image: ArrayLike,
@@ -200,7 +204,7 @@ def segment(
 
 
 class Hierarchy:
-    """Nested regions from `hierarchy`, to cut as often as you like."""
+    """Nested regions from `hierarchy`, to cut as often as you like. It does not pickle."""
 
     def __init__(self, native: _native.Hierarchy) -> None:
         self._native = native

@@ -6,7 +6,6 @@ either.
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import product
 from operator import getitem
 from typing import Any, Literal, NamedTuple, Unpack, cast, overload
 
@@ -15,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 try:
     import dask.array as da
-    from dask.base import compute, tokenize
+    from dask.base import compute, get_scheduler, tokenize
     from dask.delayed import delayed
     from dask.highlevelgraph import HighLevelGraph
 except ImportError as error:
@@ -28,12 +27,14 @@ from ._arguments import (
     ImageOptions,
     Picture,
     Run,
+    as_array,
     as_columns,
     as_labels,
     as_picture,
     channels_last,
     check_labels,
     check_mask,
+    check_numbers,
     documented,
     with_label_axes,
 )
@@ -41,8 +42,6 @@ from ._tree import ModelLike, Subject, Summary, as_tree
 
 __all__ = ["measure", "segment"]
 
-# A sample is this many windows at most, and fewer in a scene that is nearly all ground.
-_SAMPLE_WINDOWS, _FEWEST_WINDOWS = 16, 4
 _MEASURED_TILES = {2: [2048, 2048], 3: [128, 256, 256]}
 # Dask runs tiles side by side, so each has one thread.
 _ONE_THREAD, _ALL_THREADS = Run(1, None), Run(None, None)
@@ -78,13 +77,14 @@ class _Source(NamedTuple):
 
 def _as_lazy(name: str, array: Any) -> Any:
     if not isinstance(array, da.Array):
-        is_sliceable = hasattr(array, "shape") and hasattr(array, "dtype")
-        array = array if is_sliceable else np.asarray(array)
-        if np.dtype(array.dtype).kind not in "biuf":
-            raise TypeError(
-                f"{name} must be an array of real numbers or bool, not of {array.dtype}"
-            )
-        array = da.asanyarray(array)
+        array = (
+            array if hasattr(array, "shape") and hasattr(array, "dtype") else as_array(name, array)
+        )
+        check_numbers(name, array)
+        # A store's chunks are followed. xarray may hold a Dask array already.
+        inner = getattr(array, "data", None) if hasattr(array, "dims") else None
+        array = array if inner is None else inner
+        array = array if isinstance(array, da.Array) else da.from_array(array, asarray=None)
     if np.isnan(array.shape).any():
         raise ValueError(f"the shape of {name} is unknown: call its compute_chunk_sizes() first")
     return array
@@ -111,24 +111,21 @@ def _windows(array: Any, tiling: _native.Tiling) -> Any:
     return da.overlap.overlap(tiles, depth, boundary="none", allow_rechunk=False)
 
 
-def _if_busy(options: ImageOptions, window: NDArray[Any], mask: NDArray[Any] | None) -> Any:
-    """The window and its mask, unless they show only the ground."""
-    tree = as_tree("auto", None, None, 0.0, 1)
-    labels, _ = tree.segment(_picture(options, window, mask), None, _ONE_THREAD)
-    return (window, mask) if labels.max() > 1 else None
+def _is_blank(options: ImageOptions, window: NDArray[Any], mask: NDArray[Any] | None) -> bool:
+    return _native.is_blank(_picture(options, window, mask), _ONE_THREAD)
 
 
 def _sample(source: _Source) -> Picture:
-    windows, seen = _native.sample_windows(source.shape), 0
-    found: list[Any] = []
-    look = delayed(partial(_if_busy, source.options))
-    while len(windows) > 1 and len(found) < _FEWEST_WINDOWS and seen < len(windows):
-        batch = windows[seen : seen + max(seen, _SAMPLE_WINDOWS)]
-        found += filter(None, compute(*(look(*source.part(window)) for window in batch)))
-        seen += len(batch)
-    images, masks = zip(*found[:_SAMPLE_WINDOWS] or compute(source.part(windows[0])), strict=True)
-    mask = None if source.mask is None else np.ma.concatenate(masks)
-    return _picture(source.options, np.ma.concatenate(images), mask)
+    is_blank = delayed(partial(_is_blank, source.options))
+
+    def are_blank(batch: list[list[tuple[int, int]]]) -> Sequence[bool]:
+        return list(compute(*(is_blank(*source.part(window)) for window in batch)))
+
+    windows = _native.sample_windows(source.shape, are_blank)
+    images, masks = zip(*compute(*map(source.part, windows)), strict=True)
+    axis = int(np.argmax(source.shape))
+    mask = None if source.mask is None else np.ma.concatenate(masks, axis)
+    return _picture(source.options, np.ma.concatenate(images, axis), mask)
 
 
 def _segment_tile(
@@ -142,11 +139,18 @@ def _segment_tile(
     return scene.segment(index, _picture(options, window, mask), run)
 
 
+def _window_keys(array: Any, tiling: _native.Tiling) -> tuple[list[Any], list[Any]]:
+    """The key of each tile's window in order, and the arrays that they are from."""
+    if array is None:
+        return [None] * len(tiling.next()), []
+    windows = _windows(array, tiling)
+    return [(windows.name, *place) for place in np.ndindex(windows.numblocks)], [windows]
+
+
 def _labels(source: _Source, scene: _native.Scene) -> da.Array:
     tiling = scene.tiling()
-    places = list(product(*(range(len(sides)) for sides in tiling.chunks())))
-    image = _windows(source.image, tiling)
-    mask = None if source.mask is None else _windows(source.mask, tiling)
+    places = list(np.ndindex(*map(len, tiling.chunks())))
+    (windows, image), (masks, mask) = (_window_keys(array, tiling) for array in source[:2])
     is_wide = np.prod(source.shape, dtype=float) >= 2**32
     segment_tile = partial(
         _segment_tile, source.options, _ONE_THREAD if len(places) > 1 else _ALL_THREADS
@@ -160,8 +164,7 @@ def _labels(source: _Source, scene: _native.Scene) -> da.Array:
     tasks: dict[Any, Any] = {survey: scene}
     tasks[joined] = (_native.Scene.join, survey, [(seams, index) for index in range(len(places))])
     for index, (place, after) in enumerate(zip(places, tiling.next(), strict=True)):
-        window = (image.name, *place, 0), None if mask is None else (mask.name, *place)
-        tasks[found, index] = (segment_tile, survey, index, *window)
+        tasks[found, index] = (segment_tile, survey, index, windows[index], masks[index])
         tasks[pieces, index] = (getitem, (found, index), 0)
         tasks[edges, index] = (getitem, (found, index), 1)
         next_edges = [(edges, other) for other in after]
@@ -169,9 +172,7 @@ def _labels(source: _Source, scene: _native.Scene) -> da.Array:
         tasks[numbers, index] = (getitem, joined, index)
         tasks[labels, *place] = (_native.paint, (pieces, index), (numbers, index), bool(is_wide))
 
-    graph = HighLevelGraph.from_collections(
-        labels, tasks, [image] if mask is None else [image, mask]
-    )
+    graph = HighLevelGraph.from_collections(labels, tasks, image + mask)
     chunks = tuple(map(tuple, tiling.chunks()))
     tiles = da.Array(graph, labels, chunks, dtype=np.uint64 if is_wide else np.uint32)
     return cast(da.Array, tiles.rechunk(source.image.chunks[:-1]))
@@ -197,6 +198,10 @@ def segment(
 def segment(
     image: ArrayLike, *, return_summary: Literal[True], **options: Unpack[SegmentOptions]
 ) -> tuple[da.Array, Summary]: ...
+@overload
+def segment(
+    image: ArrayLike, *, return_summary: bool, **options: Unpack[SegmentOptions]
+) -> da.Array | tuple[da.Array, Summary]: ...
 @documented
 def segment(
     image: ArrayLike,
@@ -215,9 +220,9 @@ def segment(
 ) -> da.Array | tuple[da.Array, Summary]:
     """Segment a scene of any size, tile by tile.
 
-    A sample of up to 2**24 pixels is read at once, to settle the subject, size and value range
-    of all tiles. The rest is lazy. Any part of the labels needs every tile, so store them once
-    and work from the store.
+    A sample is read at once, to settle the subject, size and value range of all tiles: up to
+    2**24 pixels, or up to 2**30 in search of a part that is not blank. The rest is lazy. Any part
+    of the labels needs every tile, so store them once and work from the store.
 
     Parameters
     ----------
@@ -228,7 +233,8 @@ def segment(
         default. `regions` and `seeds` need the whole scene at once, and are refused.
     tile : int or sequence of int, optional
         A tile's sides in pixels: by default 2048 or 4096, or in a volume 64 to 256. Smaller tiles
-        take less memory and more time.
+        take less memory and more time, and none is smaller than the overlap.
+        A photograph of up to 2**24 pixels with no size is one tile.
     overlap : int or sequence of int, optional
         How far a tile is read past its sides. The default is a few times the size.
     {image options}
@@ -236,8 +242,8 @@ def segment(
     Returns
     -------
     labels : dask.array.Array
-        Connected regions from 1 to n, in the image's chunks. They are uint32, or uint64 for a
-        scene of 2**32 pixels or more.
+        Connected regions from 1 to n, numbered tile by tile, in the image's chunks. They are
+        uint32, or uint64 for a scene of 2**32 pixels or more.
     summary : modeseg.Summary
         Only with `return_summary`.
 
@@ -306,11 +312,16 @@ def measure(
     sides = _sides("tile", tile, regions.ndim) or _MEASURED_TILES[regions.ndim]
     tiling = _native.Tiling(regions.shape, sides, [1] * regions.ndim)
 
-    def blocks(array: Any) -> Any:
-        return _windows(array, tiling).to_delayed().ravel()
-
-    masks = [None] * len(tiling.next()) if source.mask is None else blocks(source.mask)
-    windows = zip(blocks(regions), blocks(source.image), masks, strict=True)
-    measure_tile = delayed(partial(_measure_tile, source.options, tiling))
-    totals = compute(*(measure_tile(index, *parts) for index, parts in enumerate(windows)))
+    keys, arrays = zip(
+        *(_window_keys(array, tiling) for array in [regions, *source[:2]]), strict=True
+    )
+    name = f"modeseg_measure-{tokenize(arrays, source.options)}"
+    measure_tile = partial(_measure_tile, source.options, tiling)
+    tasks: dict[Any, Any] = {
+        (name, index): (measure_tile, index, *windows)
+        for index, windows in enumerate(zip(*keys, strict=True))
+    }
+    # The totals come straight to the client, where `compute` would gather them on one worker.
+    graph = HighLevelGraph.from_collections(name, tasks, sum(arrays, []))
+    totals = get_scheduler(collections=[regions])(graph, list(tasks))
     return as_columns(*_native.combine(totals))

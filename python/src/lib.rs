@@ -26,7 +26,7 @@ mod _native {
     #[pymodule_export]
     use super::regions::{adjacency, connected, measure, outlines, palette, score, score_objects};
     #[pymodule_export]
-    use super::scene::{Scene, Tiling, combine, paint, sample_windows};
+    use super::scene::{Scene, Tiling, combine, is_blank, paint, sample_windows};
     #[pymodule_export]
     use super::tree::{Hierarchy, Model, Tree};
 

@@ -1,5 +1,7 @@
 //! The steps of `modeseg::scene`. What passes between them is bytes, which Dask can weigh, send and spill.
 
+use std::ops::Range;
+
 use modeseg::Error;
 use modeseg::scene::{Edges, Numbers, Pieces, Seams, Totals};
 use numpy::{IntoPyArray, PyReadonlyArrayDyn};
@@ -27,14 +29,35 @@ fn decode_all<T: DeserializeOwned>(messages: &[PyBackedBytes]) -> modeseg::Resul
     messages.iter().map(|bytes| decode(bytes)).collect()
 }
 
-/// Each as its start and end along each axis.
+/// A window's start and end along each axis.
+type Ends = Vec<(usize, usize)>;
+
+struct Raised(PyErr);
+
+impl From<Error> for Raised {
+    fn from(error: Error) -> Self {
+        Self(value_error(error))
+    }
+}
+
 #[pyfunction]
-pub fn sample_windows(shape: Vec<usize>) -> PyResult<Vec<Vec<(usize, usize)>>> {
-    let windows = modeseg::scene::sample_windows(&shape).map_err(value_error)?;
-    Ok(windows
-        .iter()
-        .map(|window| window.iter().map(|range| (range.start, range.end)).collect())
-        .collect())
+pub fn sample_windows(shape: Vec<usize>, are_blank: &Bound<'_, PyAny>) -> PyResult<Vec<Ends>> {
+    let ends = |windows: &[Vec<Range<usize>>]| -> Vec<Ends> {
+        windows
+            .iter()
+            .map(|window| window.iter().map(|range| (range.start, range.end)).collect())
+            .collect()
+    };
+    let ask = |batch: &[_]| {
+        are_blank.call1((ends(batch),)).and_then(|answer| answer.extract()).map_err(Raised)
+    };
+    Ok(ends(&modeseg::scene::sample_windows(&shape, ask).map_err(|Raised(error)| error)?))
+}
+
+#[pyfunction]
+pub fn is_blank(py: Python<'_>, window: Picture<'_>, run: Run) -> PyResult<bool> {
+    let window = window.raster()?;
+    run.call(py, |control| modeseg::scene::is_blank(&window, control))
 }
 
 #[pyclass(frozen, module = "modeseg._native")]

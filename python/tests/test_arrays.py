@@ -58,7 +58,10 @@ def test_masked_arrays_are_masks(photo):
     masked = np.ma.array(photo.copy())
     masked[~keep, 1] = np.ma.masked
     masked.data[~keep] = 77
-    assert_array_equal(modeseg.segment(masked), expected)
+    for image in [masked, list(masked), da.from_array(masked, 50)]:
+        assert_array_equal(modeseg.segment(image), expected)
+    halves = np.where(keep, photo[..., 0], 0.1).astype(np.float16)
+    assert_array_equal(modeseg.segment(halves, nodata=0.1) == 0, ~keep)
     assert_array_equal(modeseg.segment(np.where(keep[..., None], photo, np.nan)), expected)
     assert_array_equal(modeseg.segment(photo, mask=(255 * keep.astype("u1")).view(bool)), expected)
 
@@ -106,7 +109,7 @@ LABELS = np.ones((8, 9), int)
 @pytest.mark.parametrize(
     "error, message, call",
     [
-        (TypeError, "real numbers", lambda: modeseg.segment("photo.png")),
+        (TypeError, "read the file", lambda: modeseg.segment("photo.png")),
         (TypeError, "complex128", lambda: modeseg.segment(GREY + 1j)),
         (ValueError, r"\(8, 9, 4\) needs channel_axis", lambda: modeseg.sup(np.zeros((8, 9, 4)))),
         (ValueError, r"must be \(y, x\)", lambda: modeseg.segment(np.zeros(9))),

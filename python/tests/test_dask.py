@@ -3,6 +3,7 @@ import modeseg
 import numpy as np
 import pandas as pd
 import pytest
+import zarr
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from skimage import data
@@ -65,6 +66,22 @@ def test_a_vast_sparse_scene_is_sampled_where_it_has_objects(spots):
     scene = da.map_blocks(chunk, chunks=((1120,) * 60,) * 2, meta=ground[:0, :0])
     labels, summary = modeseg.dask.segment(scene, objects=True, return_summary=True)
     assert labels.dtype == np.uint64 and 12 < summary.size < 17 and len(read) < 60 * 60 / 4
+
+
+def test_a_scene_larger_than_its_sample_agrees_with_one_call():
+    coins = np.pad(data.coins(), [(0, 3800), (0, 3800)], "symmetric")
+    shaded = coins * np.linspace(1, 3, coins.shape[1], dtype=np.float32)
+    whole, expected = modeseg.segment(shaded, objects=True, return_summary=True)
+    labels, summary = modeseg.dask.segment(shaded, objects=True, return_summary=True)
+    assert summary.size == expected.size and whole.max() > 1000
+    assert modeseg.score_objects(labels, whole)["ap75"] >= 0.97
+
+
+def test_a_store_keeps_its_chunks_and_one_slice_is_a_scene(spots):
+    store = zarr.create_array({}, shape=(1, 20_000, 20_000), chunks=(1, 560, 560), dtype="u2")
+    store[0, 5600:14_560, 5600:14_560] = np.tile(spots[0], (16, 16))
+    labels = modeseg.dask.segment(store, channel_axis=None, size=14, objects=True)
+    assert labels.npartitions > 4 and labels.chunksize[1] % 560 == 0
 
 
 def test_measure_has_one_row_for_a_region_of_many_tiles(photo):

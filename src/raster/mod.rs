@@ -1,6 +1,7 @@
 //! A borrowed image or volume, with what its numbers mean.
 
 mod channels;
+mod crop;
 mod export;
 mod gather;
 mod grid;
@@ -248,7 +249,7 @@ impl<'a> Raster<'a> {
     pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
         if !matches!(self.channels, Channels::Bands(_)) {
             return Err(Error::parameter(
-                "the raster's channels",
+                "the meaning of the channels",
                 format!("{:?}", self.channels),
                 "bands to take weights",
             ));

@@ -29,7 +29,7 @@ impl Numbers {
         self.before + u64::from(piece) - self.joined.len() as u64
     }
 
-    /// That of each piece, after 0 for 0.
+    /// The label of each piece, starting with piece 0, which is left out.
     pub(super) fn labels(&self) -> impl Iterator<Item = u64> {
         let (mut joined, mut latest) = (self.joined.iter().peekable(), self.before);
         let label = move |piece| match joined.next_if(|joined| joined.0 == piece) {
@@ -43,7 +43,7 @@ impl Numbers {
     }
 }
 
-/// Where tiles disagree, a region may be left under `min_size`. It joins a neighbour across the seam, or the
+/// Where tiles disagree, a region may be left under `min_size`. It joins the neighbour of longest border, or the
 /// ground if regions are objects.
 pub(super) fn number(seams: &[Seams], min_size: u64, has_ground: bool) -> Result<Vec<Numbers>> {
     // Pieces on seams are the members of the sets, from 1 and tile by tile.
@@ -59,14 +59,21 @@ pub(super) fn number(seams: &[Seams], min_size: u64, has_ground: bool) -> Result
         unit: "pieces on seams",
     })?;
     let member = |tile: usize, piece: u32| {
-        (firsts[tile] + seams[tile].outer.partition_point(|outer| outer.0 < piece)) as u32
+        let place = seams
+            .get(tile)
+            .and_then(|seams| seams.outer.binary_search_by_key(&piece, |outer| outer.0).ok());
+        let refusal = || Error::parameter("the list of seams", "of several pictures", "of one");
+        place.map(|place| (firsts[tile] + place) as u32).ok_or_else(refusal)
     };
     let mut contacts = Vec::new();
     for tile in seams {
-        for (next, across) in &tile.contacts {
-            contacts.extend(across.iter().map(|contact| {
-                (contact, [member(tile.tile, contact.pieces[0]), member(*next, contact.pieces[1])])
-            }));
+        for (other, across) in &tile.contacts {
+            for contact in across {
+                contacts.push((
+                    contact,
+                    [member(tile.tile, contact.pieces[0])?, member(*other, contact.pieces[1])?],
+                ));
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 //! A [`Scene`] takes its subject, size and value range from a sample, once. Each step after that needs one
 //! tile and its neighbours' edges, except for [`Scene::join`], which sees only the regions on the seams. So
 //! any scheduler can run the steps, on any number of machines. The labels are 1 to n over the whole scene,
-//! and each region is connected.
+//! numbered tile by tile, and each region is connected.
 //!
 //! ```
 //! use modeseg::ndarray::{Array2, ArrayD, Slice};
@@ -13,7 +13,7 @@
 //! let pixels = Array2::from_shape_fn((240, 240), |(y, x)| if is_spot(y, x) { 200_u8 } else { 30 });
 //! let (tree, control) = (SupTree::new().objects(true), Control::new());
 //!
-//! let sample = Raster::grey(&pixels)?; // of a large scene, some of its `sample_windows`
+//! let sample = Raster::grey(&pixels)?; // of a large scene, its `sample_windows`
 //! let scene = Scene::survey(&tree, &[240, 240], &sample, &control)?.with_tile(&[60, 130])?;
 //! let (tiling, mut pieces, mut edges) = (scene.tiling(), Vec::new(), Vec::new());
 //! for tile in tiling.tiles() {
@@ -35,7 +35,8 @@
 //! ```
 //!
 //! With the feature `serde`, these types can be sent between processes. They are messages, and not a form
-//! to store: only the version of modeseg that wrote one reads it, and it must arrive unchanged.
+//! to store: each must arrive unchanged, at the version of modeseg that wrote it. [`Scene`] and [`Totals`] check
+//! that version, and one of them passes through every process.
 
 mod join;
 mod pieces;
@@ -47,7 +48,7 @@ use std::fmt;
 
 pub use self::join::Numbers;
 pub use self::pieces::{Edges, Pieces};
-pub use self::sample::sample_windows;
+pub use self::sample::{is_blank, sample_windows};
 pub use self::seams::Seams;
 use self::tiling::zyx;
 pub use self::tiling::{Tile, Tiling};
@@ -56,15 +57,18 @@ use crate::error::{Error, Result, check_between, check_shape};
 use crate::exec::Exec;
 use crate::raster::{Raster, ValueRange};
 pub use crate::regions::Totals;
+use crate::release::SameRelease;
 use crate::subject::Subject;
 use crate::tree::{Settled, SupTree};
 
-/// A tile of an image has the first side, or twice that from the second number's overlap on. It is doubled
-/// further until it is the third number of overlaps.
-const IMAGE_TILE: [usize; 3] = [2048, 160, 6];
-/// A volume's memory follows its cells, so a tile is up to this many across, within these bounds in pixels.
-const VOLUME_CELLS: f64 = 140.0;
-const VOLUME_TILE: [usize; 2] = [64, 256];
+/// The side of an image's tile, in pixels. It is doubled from a wide overlap on, to waste less work.
+const IMAGE_SIDE: usize = 2048;
+const WIDE_OVERLAP: usize = 160;
+const MIN_OVERLAPS_PER_SIDE: usize = 6;
+/// A volume's memory follows the cells of its working image, so a tile's side is up to this many of those.
+const VOLUME_SIDE_IN_CELLS: f64 = 140.0;
+const MIN_VOLUME_SIDE: usize = 64;
+const MAX_VOLUME_SIDE: usize = 256;
 /// A photograph's regions follow its frame. A scene is too large for that, so they get this size, in an
 /// image and in a volume.
 const PHOTO_SIZES: [f64; 2] = [64.0, 12.0];
@@ -74,8 +78,8 @@ const PHOTO_SIZES: [f64; 2] = [64.0, 12.0];
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct Scene {
-    #[cfg(feature = "serde")]
-    release: crate::stored::SameRelease,
+    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only serde reads it"))]
+    release: SameRelease,
     settled: Settled,
     tiling: Tiling,
     level: Option<f64>,
@@ -83,7 +87,7 @@ pub struct Scene {
 
 impl Scene {
     /// Surveys the `sample` of a scene of this `shape`, which is (y, x) or (z, y, x). The sample is the whole
-    /// scene, or some of its [`sample_windows`] put end to end along the first axis.
+    /// scene, or its [`sample_windows`] put end to end along the first of its longest axes.
     ///
     /// A photograph with no [size](SupTree::size) is one tile if the sample is all of it. Otherwise it gets a
     /// size of 64 pixels, or 12 in a volume.
@@ -127,7 +131,7 @@ impl Scene {
         let tiling = match settled.reach(is_volume) {
             Some(reach) => {
                 let axis = |step: &f64| {
-                    let overlap = (reach / step).ceil().max(2.0) as usize;
+                    let overlap = (reach / step).ceil().clamp(2.0, 1e8) as usize;
                     (
                         if is_volume {
                             volume_side(settled.cell_side() / step)
@@ -142,13 +146,7 @@ impl Scene {
             }
             None => whole,
         };
-        Ok(Self {
-            #[cfg(feature = "serde")]
-            release: crate::stored::SameRelease,
-            settled,
-            tiling,
-            level: None,
-        })
+        Ok(Self { release: SameRelease, settled, tiling, level: None })
     }
 
     /// Sets a tile's sides, in pixels. Smaller tiles take less memory and more time. A side is at least the
@@ -224,7 +222,14 @@ impl Scene {
         let place = (window.grid.resized(zyx(self.tiling.shape(), 1)), tile.origin());
         Exec::run(control, |exec| {
             let labels = self.settled.segment(window, place, self.level, exec.part(0.95))?;
-            pieces::cut_out(labels.view(), &tile, exec.part(0.05))
+            // Small objects become ground, so they need no neighbours.
+            let SupTree { min_size, objects, .. } = self.settled.tree;
+            pieces::cut_out(
+                labels.view(),
+                &tile,
+                if objects { 0 } else { min_size },
+                exec.part(0.05),
+            )
         })
     }
 
@@ -244,7 +249,7 @@ impl Scene {
     /// numbers, for [`Pieces::paint`].
     ///
     /// # Errors
-    /// [`Error::Parameter`] unless there are seams for each tile, in order, and [`Error::TooLarge`] if 2^32
+    /// [`Error::Parameter`] unless there are seams for each tile, in order and of one picture, and [`Error::TooLarge`] if 2^32
     /// pieces lie on seams.
     pub fn join(&self, seams: &[Seams]) -> Result<Vec<Numbers>> {
         if !seams.iter().map(|seams| seams.tile).eq(0..self.tiling.count()) {
@@ -262,12 +267,13 @@ impl Scene {
 
 // Sides are powers of two, as those of stored chunks mostly are.
 fn image_side(overlap: usize) -> usize {
-    let [side, wide, overlaps] = IMAGE_TILE;
-    (side << u8::from(overlap >= wide)).max((overlaps * overlap).next_power_of_two())
+    let side = if overlap >= WIDE_OVERLAP { 2 * IMAGE_SIDE } else { IMAGE_SIDE };
+    side.max((MIN_OVERLAPS_PER_SIDE * overlap).next_power_of_two())
 }
 
 fn volume_side(pixels_per_cell: f64) -> usize {
-    1 << ((VOLUME_CELLS * pixels_per_cell) as usize).clamp(VOLUME_TILE[0], VOLUME_TILE[1]).ilog2()
+    let side = (VOLUME_SIDE_IN_CELLS * pixels_per_cell) as usize;
+    1 << side.clamp(MIN_VOLUME_SIDE, MAX_VOLUME_SIDE).ilog2()
 }
 
 impl fmt::Debug for Scene {

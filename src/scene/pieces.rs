@@ -6,14 +6,15 @@ use std::ops::Range;
 use ndarray::{ArrayD, ArrayViewD, Slice};
 use num_traits::PrimInt;
 
+use super::seams::Contact;
 use super::{Numbers, Tile};
 use crate::error::{Error, Result};
 use crate::exec::Exec;
-use crate::regions::{LabelView, Runs};
+use crate::regions::{LabelView, Runs, borders};
 
-/// Two tiles are compared this share of the overlap to each side of their seam. Further out, one of them sees
-/// too little.
-const STRIP_SHARE: usize = 6;
+/// Two tiles are compared up to the overlap over this number from their seam. Further out, one of them sees too
+/// little.
+const STRIP_DIVISOR: usize = 6;
 
 /// The connected pieces of regions in a tile's core, in run-length encoding.
 #[derive(Clone)]
@@ -32,6 +33,8 @@ pub struct Edges {
     pub(super) sizes: Vec<u32>,
     /// For each axis, the seams before and after the tile, if there are any.
     pub(super) strips: Vec<[Option<Strip>; 2]>,
+    /// The contacts within the core of the pieces that a seam has cut to under the smallest size.
+    pub(super) inner: Vec<Contact>,
 }
 
 /// How one tile has labelled the pixels on both sides of a seam.
@@ -48,6 +51,7 @@ pub(super) struct Strip {
 pub(super) fn cut_out(
     labels: ArrayViewD<'_, u32>,
     tile: &Tile,
+    min_size: usize,
     exec: Exec<'_>,
 ) -> Result<(Pieces, Edges)> {
     let pieces_in = |ranges: &[Range<usize>], exec| {
@@ -61,7 +65,7 @@ pub(super) fn cut_out(
         let Range { start, end } = core[axis];
         let (seam, overlap) =
             if is_after { (end, labels.shape()[axis] - end) } else { (start, start) };
-        let (mut ranges, reach) = (core.clone(), overlap.div_ceil(STRIP_SHARE));
+        let (mut ranges, reach) = (core.clone(), overlap.div_ceil(STRIP_DIVISOR));
         ranges[axis] = seam - reach..seam + reach;
         let layer = if is_after { end - start - 1 } else { 0 };
         let face = || layer_of(&runs, axis + 3 - core.len(), layer);
@@ -70,8 +74,18 @@ pub(super) fn cut_out(
             .transpose()
     };
     let strips = (0..core.len()).map(|axis| Ok([strip(axis, false)?, strip(axis, true)?]));
-    let edges =
-        Edges { tile: tile.index(), sizes: runs.sizes(), strips: strips.collect::<Result<_>>()? };
+    let (strips, sizes, mut inner) = (strips.collect::<Result<_>>()?, runs.sizes(), Vec::new());
+    let is_small = |piece: u32| (sizes[piece as usize] as usize) < min_size;
+    if (1..=runs.count).any(is_small) {
+        for border in borders(&runs, 0, exec.part(0.0), |_, contact| contact.columns.len() as u32)?
+        {
+            let (pieces, length) = (border.regions, border.total);
+            if pieces[0] != 0 && pieces.into_iter().any(is_small) {
+                inner.push(Contact { pieces, length, is_joined: false });
+            }
+        }
+    }
+    let edges = Edges { tile: tile.index(), sizes, strips, inner };
     Ok((Pieces { tile: tile.index(), runs }, edges))
 }
 

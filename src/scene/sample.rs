@@ -1,53 +1,48 @@
-//! Where to look at a scene that is too large to survey whole.
+//! What to survey of a scene.
 
 use std::ops::Range;
 
 use super::tiling::check_scene;
-use crate::error::Result;
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::exec::Exec;
+use crate::raster::Raster;
+use crate::tree;
 
-/// A scene of up to this many pixels is its own sample.
-const WHOLE: usize = 1 << 24;
-/// About the pixels of a window, and the most windows.
-const WINDOW: usize = 1 << 20;
-const MOST: usize = 1024;
-/// Steps whose multiples, modulo 1, fill a square and a cube evenly: the inverse powers of the roots of
-/// x^3 = x + 1 and x^4 = x + 1.
-const SQUARE_STEPS: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
-const CUBE_STEPS: [f64; 3] =
-    [0.819_172_513_396_164_4, 0.671_043_606_703_789_2, 0.549_700_477_901_970_2];
-
-/// Windows of one shape to take a scene's sample from, in an order of which any start is evenly spread.
+/// Chooses the windows of a scene's sample. Each is a range of indices along each axis.
 ///
-/// A scene of up to 2^24 pixels has one window, which is all of it. A larger one has up to 1,024, of about a
-/// million pixels each. Sixteen are enough. In a sparse scene, pass over those that show only the ground.
+/// A scene of up to 2^24 pixels has one window, which is all of it. A larger one has 2^22 pixels in windows of
+/// one shape, spread over the parts that are not blank. To find those, `are_blank` is given batches of windows,
+/// and says of each whether it [`is_blank`]. It is asked about 2^30 pixels at most.
+///
+/// One call of [`SupTree`](crate::SupTree) takes the same sample to find blobs or cells, so the tiles agree with it.
 ///
 /// ```
-/// let windows = modeseg::scene::sample_windows(&[20_000, 30_000])?;
-/// assert_eq!((windows[0][0].len(), windows[0][1].len()), (1024, 1024));
+/// let is_left = |window: &Vec<std::ops::Range<usize>>| window[1].start < 15_000;
+/// let windows = modeseg::scene::sample_windows(&[20_000, 30_000], |batch| {
+///     Ok::<_, modeseg::Error>(batch.iter().map(is_left).collect())
+/// })?;
+/// assert!(windows.len() >= 4 && !windows.iter().any(is_left));
 /// # Ok::<(), modeseg::Error>(())
 /// ```
 ///
 /// # Errors
-/// As [`Tiling::new`](super::Tiling::new).
-pub fn sample_windows(shape: &[usize]) -> Result<Vec<Vec<Range<usize>>>> {
+/// As [`Tiling::new`](super::Tiling::new), and those of `are_blank`.
+pub fn sample_windows<E: From<Error>>(
+    shape: &[usize],
+    are_blank: impl FnMut(&[Vec<Range<usize>>]) -> Result<Vec<bool>, E>,
+) -> Result<Vec<Vec<Range<usize>>>, E> {
     check_scene(shape)?;
-    if shape.iter().product::<usize>() <= WHOLE {
+    if shape.iter().product::<usize>() <= tree::WHOLE_PIXELS {
         return Ok(vec![shape.iter().map(|&extent| 0..extent).collect()]);
     }
-    let sides_up_to = |side: usize| shape.iter().map(move |&extent| extent.min(side));
-    let side = (1..=WINDOW).find(|&side| sides_up_to(side).product::<usize>() >= WINDOW);
-    let sides = Vec::from_iter(sides_up_to(side.unwrap_or(WINDOW)));
+    tree::choose_windows(shape, are_blank)
+}
 
-    let steps = if shape.len() == 2 { &SQUARE_STEPS[..] } else { &CUBE_STEPS[..] };
-    let window = |turn: usize| {
-        let range = |axis: usize| {
-            let count = shape[axis] / sides[axis];
-            let place = ((0.5 + turn as f64 * steps[axis]).fract() * count as f64) as usize;
-            let start = place * (shape[axis] / count) + (shape[axis] / count - sides[axis]) / 2;
-            start..start + sides[axis]
-        };
-        Vec::from_iter((0..shape.len()).map(range))
-    };
-    let mut seen = foldhash::HashSet::default();
-    Ok((0..8 * MOST).map(window).filter(|window| seen.insert(window.clone())).take(MOST).collect())
+/// Whether a `window` shows nothing but a level and its noise, or is all left out.
+///
+/// # Errors
+/// [`Error::Cancelled`].
+pub fn is_blank(window: &Raster<'_>, control: &Control<'_>) -> Result<bool> {
+    Exec::run(control, |exec| tree::is_blank(window, exec))
 }

@@ -20,13 +20,13 @@ const NEAR_FACTOR: u32 = 12;
 pub struct Seams {
     pub(super) tile: usize,
     pub(super) pieces: u32,
-    /// Each piece that touches a seam, rising, with its pixels.
+    /// Each piece that touches a seam or has a contact, rising, with its pixels.
     pub(super) outer: Vec<(u32, u32)>,
-    /// Each later tile, and the contacts with it.
+    /// Each later tile and this one itself, with the contacts there.
     pub(super) contacts: Vec<(usize, Vec<Contact>)>,
 }
 
-/// Where a piece of one tile touches a piece of the next.
+/// Where a piece of one tile touches a piece of the next, or another of its own.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Contact {
@@ -64,12 +64,19 @@ impl Seams {
         let mut is_outer = vec![false; edges.sizes.len()];
         let faces = edges.strips.iter().flatten().flatten().flat_map(|strip| &strip.face);
         faces.for_each(|&piece| is_outer[piece as usize] = true);
+        edges
+            .inner
+            .iter()
+            .flat_map(|contact| contact.pieces)
+            .for_each(|piece| is_outer[piece as usize] = true);
         let sizes = (0..).zip(edges.sizes.iter().copied()).skip(1);
         Ok(Self {
             tile: tile.index(),
             pieces: edges.sizes.len() as u32 - 1,
             outer: sizes.filter(|&(piece, _)| is_outer[piece as usize]).collect(),
-            contacts: contacts.collect::<Result<_>>()?,
+            contacts: contacts
+                .chain([Ok((tile.index(), edges.inner.clone()))])
+                .collect::<Result<_>>()?,
         })
     }
 }
@@ -83,7 +90,7 @@ struct Match {
     pixels: u32,
 }
 
-/// For each of the two strips, that of each piece.
+/// The match of each piece in each of the two strips.
 fn matches(strips: [&Strip; 2]) -> [Vec<Match>; 2] {
     let (grid, mut overlaps) = (strips[0].runs.grid, foldhash::HashMap::<[u32; 2], u32>::default());
     let mut theirs = vec![0; grid.width()];
@@ -106,7 +113,7 @@ fn matches(strips: [&Strip; 2]) -> [Vec<Match>; 2] {
     })
 }
 
-/// Those across a seam that is at right angles to an `axis` of (z, y, x). `sizes` are those of the cores' pieces.
+/// The contacts across a seam at right angles to an `axis` of (z, y, x). `sizes` has the pixels of the cores' pieces.
 fn contacts(strips: [&Strip; 2], sizes: [&[u32]; 2], axis: usize) -> Vec<Contact> {
     let (matches, middle) = (matches(strips), strips[0].runs.grid.extent()[axis] / 2);
     let layers =

@@ -16,11 +16,26 @@ const MAX_PIXELS: u128 = if usize::BITS < 64 { (usize::MAX / 4) as u128 } else {
 /// Equal tiles that cover a scene, in raster order. The last along an axis takes what is left, and is at
 /// least as thick as the overlap.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Tiling {
     shape: Vec<usize>,
     sides: Vec<usize>,
     overlap: Vec<usize>,
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Tiling {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        #[serde(rename = "Tiling")]
+        struct Unchecked {
+            shape: Vec<usize>,
+            sides: Vec<usize>,
+            overlap: Vec<usize>,
+        }
+        let Unchecked { shape, sides, overlap } = Unchecked::deserialize(deserializer)?;
+        Self::new(&shape, &sides, &overlap).map_err(serde::de::Error::custom)
+    }
 }
 
 /// One tile of a [`Tiling`]. Its ranges are the scene's indices, along (y, x) or (z, y, x).
@@ -74,12 +89,12 @@ impl Tiling {
         Ok(Self { shape: shape.to_vec(), sides: (0..shape.len()).map(side).collect(), overlap })
     }
 
-    /// The scene's.
+    /// The scene's shape.
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
 
-    /// Those of all tiles but the last along each axis.
+    /// The sides of all tiles but the last along each axis.
     pub fn sides(&self) -> &[usize] {
         &self.sides
     }
@@ -137,7 +152,7 @@ impl Tiling {
     /// use modeseg::scene::{Tiling, Totals};
     /// use modeseg::{Control, Raster};
     ///
-    /// let (labels, counts) = (array![[7_u64, 7, 7, 0]], array![[10_u8, 20, 60, 0]]);
+    /// let (labels, counts) = (array![[7_u32, 7, 7, 0]], array![[10_u8, 20, 60, 0]]);
     /// let tiling = Tiling::new(&[1, 4], &[1, 2], &[1, 1])?;
     /// let totals = tiling.tiles().map(|tile| {
     ///     let window = s![.., tile.window()[1].clone()];
@@ -151,18 +166,19 @@ impl Tiling {
     /// # Errors
     /// [`Error::Shape`] unless both have the window's shape, [`Error::Parameter`] if there is no such tile or it
     /// has 2^31 pixels, and [`Error::Cancelled`].
-    pub fn measure<D: Dimension>(
+    pub fn measure<L: Copy + Into<u64>, D: Dimension>(
         &self,
         index: usize,
-        labels: &ArrayRef<u64, D>,
+        labels: &ArrayRef<L, D>,
         window: &Raster<'_>,
         control: &Control<'_>,
     ) -> Result<Totals> {
         let tile = self.tile(index)?;
         check_shape("the labels", labels.shape(), &tile.window_shape())?;
         check_shape("the window", window.shape(), labels.shape())?;
-        let (labels, core) = (labels.view().into_dyn(), tile.core_in_window());
-        Exec::run(control, |exec| Totals::of(labels, window, &core, tile.origin(), exec))
+        let (labels, core, place) =
+            (labels.view().into_dyn(), tile.core_in_window(), [index, self.count()]);
+        Exec::run(control, |exec| Totals::of(labels, window, &core, tile.origin(), place, exec))
     }
 }
 

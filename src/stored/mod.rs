@@ -34,24 +34,6 @@ impl<'de> Deserialize<'de> for Version {
     }
 }
 
-/// The first field of a message between processes, which only the version that wrote it reads.
-#[derive(Clone)]
-pub(crate) struct SameRelease;
-
-impl Serialize for SameRelease {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        env!("CARGO_PKG_VERSION").serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for SameRelease {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (found, own) = (String::deserialize(deserializer)?, env!("CARGO_PKG_VERSION"));
-        let refusal = || crate::Error::parameter("the sender's version of modeseg", &found, own);
-        (found == own).then_some(Self).ok_or_else(|| D::Error::custom(refusal()))
-    }
-}
-
 fn check_version<E: Error>(found: u32, latest: u32) -> Result<u32, E> {
     let allowed = if latest == 1 { "1".to_owned() } else { format!("from 1 to {latest}") };
     let refusal = || {

@@ -6,6 +6,7 @@ use super::cells::ScaleSpace;
 use super::features::{self, Batch, Feature, Sink};
 use super::model::built_in_chooser;
 use super::network::Evaluator;
+use super::survey::windows::{is_blank, with_sample};
 use super::survey::{Picture, Point, Steps, Unevenness};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
@@ -14,6 +15,30 @@ use crate::subject::Subject;
 /// The network's outputs, each the logit that the subject suits.
 pub(super) const SUBJECTS: [Subject; 4] =
     [Subject::Photo, Subject::Blobs, Subject::Membranes, Subject::Graphics];
+
+/// From this many pixels on, a glance sees too little of a frame to be sure that it is empty.
+const GLANCED_PIXELS: usize = 1 << 20;
+/// The 2nd and the 98th percentile of a flat frame are about four times its noise apart.
+const FLAT_SPAN_IN_NOISE: f32 = 6.0;
+
+/// Whether a frame that is mostly flat has blobs in some small part, which a glance may pass over.
+pub(super) fn has_hidden_crowd(picture: &Picture<'_>, exec: Exec<'_>) -> Result<bool> {
+    let (sample, channel) = (&picture.sample, picture.sample.channels / 2);
+    let is_flat = || {
+        let [low, high] = sample.quantiles([0.02, 0.98], |point| point.block(channel)[0]);
+        high - low <= FLAT_SPAN_IN_NOISE * sample.median_noise(channel)
+    };
+    if picture.raster.grid.pixels() < GLANCED_PIXELS || !is_flat() {
+        return Ok(false);
+    }
+    with_sample(picture.raster, exec, |parts| {
+        let is_crowd = || {
+            Ok(Glance::take(&Picture::survey(parts, exec)?, exec)?.choose(exec.simd())
+                == Subject::Blobs)
+        };
+        if is_blank(parts, exec)? { Ok(false) } else { is_crowd() }
+    })
+}
 
 /// The statistics that the choice is made from.
 pub(super) struct Glance<'a> {

@@ -34,6 +34,7 @@ pub(crate) use self::model::{CellNetworks, Networks};
 #[cfg(feature = "serde")]
 pub(crate) use self::network::{Input, Network};
 pub(crate) use self::settled::Settled;
+pub(crate) use self::survey::windows::{WHOLE_PIXELS, choose_windows, is_blank};
 use crate::control::Control;
 use crate::error::{Error, Result, check_between, check_shape};
 use crate::exec::Exec;

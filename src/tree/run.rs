@@ -4,13 +4,14 @@ use ndarray::ArrayViewMutD;
 
 use super::block::BLOCK_CELLS;
 use super::cells::{Cells, ScaleSpace, typical_diameter};
-use super::chooser::Glance;
+use super::chooser::{Glance, has_hidden_crowd};
 use super::engine::{Describer, FittedCost, Plan, Scorer, Sizing, ball};
 use super::graphics::Graphics;
 use super::model::{CellNetworks, Networks};
 use super::photo::Photo;
+use super::survey::windows::{WHOLE_PIXELS, with_sample};
 use super::survey::{Picture, Steps};
-use super::{Model, SupTree, consensus};
+use super::{Model, Settled, SupTree, consensus};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::raster::Raster;
@@ -36,13 +37,13 @@ pub(super) enum Setup {
 }
 
 pub(super) struct Grown {
-    pub setup: Setup,
+    setup: Setup,
     leaves: Runs,
     merges: Vec<Merge>,
     /// At the default cut, a leaf of each region that is ground, and the size of each other in pixels.
     ground: Vec<u32>,
     sizes: Vec<f64>,
-    pub summary: Summary,
+    summary: Summary,
 }
 
 impl Grown {
@@ -126,12 +127,57 @@ impl SupTree {
     ) -> Result<Grown> {
         let (subject, steps) = choose(self.given_subject(), picture, exec.part(0.0))?;
         let request = self.request(subject, picture, given, extent, exec.part(0.0))?;
-        let setup = match (&request.networks.cells, subject) {
-            (Some(cells), _) => return request.grow_cells(cells, self.size, exec),
-            (None, Subject::Graphics) => Setup::Graphics(Graphics::new(picture, steps)),
-            (None, _) => Setup::Photo(Photo::new(picture, self.size)),
-        };
-        request.grow(setup, self.size, exec)
+        match &request.networks.cells {
+            None => request.grow(self.plain_setup(subject, picture, steps), self.size, exec),
+            Some(cells) if picture.raster.grid.pixels() <= WHOLE_PIXELS => {
+                request.grow_cells(cells, self.size, exec)
+            }
+            // The size is then tried on a sample only, and it is the sample that tiles of this picture take.
+            Some(_) => {
+                let tree =
+                    Self { subject, regions: None, leaves: 1, compactness: 0.0, ..self.clone() };
+                let settled = with_sample(picture.raster, exec, |sample| {
+                    Settled::on(&tree, sample, exec.part(0.1))
+                })?;
+                let sampled = &settled.picture(picture.raster, (picture.scene, picture.origin));
+                let mut grown = Request { picture: sampled, ..request }.grow(
+                    settled.setup,
+                    settled.size,
+                    exec.part(0.9),
+                )?;
+                grown.summary = Summary::new(0, picture.ranges).with_subject(subject, settled.size);
+                Ok(grown)
+            }
+        }
+    }
+
+    fn plain_setup(&self, subject: Subject, picture: &Picture<'_>, steps: Steps) -> Setup {
+        match subject {
+            Subject::Graphics => Setup::Graphics(Graphics::new(picture, steps)),
+            _ => Setup::Photo(Photo::new(picture, self.size)),
+        }
+    }
+
+    /// The subject, setup and size that [`grow`](Self::grow) would end with.
+    pub(super) fn settle(
+        &self,
+        picture: &Picture<'_>,
+        exec: Exec<'_>,
+    ) -> Result<(Subject, Setup, Option<f64>)> {
+        let (subject, steps) = choose(self.given_subject(), picture, exec.part(0.0))?;
+        let request = self.request(subject, picture, None, Extent::DefaultCut, exec.part(0.0))?;
+        Ok(match (&request.networks.cells, self.size) {
+            (None, size) => (subject, self.plain_setup(subject, picture, steps), size),
+            (Some(cells), Some(size)) => {
+                let scales = ScaleSpace::measure(picture, 1.0, exec)?;
+                let found = scales.choose(&cells.scale, Some(size), exec.simd());
+                (subject, Setup::Cells(Cells::new(subject, &scales, found, &[])), Some(size))
+            }
+            (Some(cells), None) => {
+                let grown = request.grow_cells(cells, None, exec)?;
+                (subject, grown.setup, grown.summary.size())
+            }
+        })
     }
 
     /// How far `segment` must merge.
@@ -206,7 +252,12 @@ fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Su
     Ok(match subject {
         Subject::Auto => {
             let glance = Glance::take(picture, exec)?;
-            (glance.choose(exec.simd()), glance.steps)
+            match glance.choose(exec.simd()) {
+                Subject::Photo if has_hidden_crowd(picture, exec)? => {
+                    (Subject::Blobs, glance.steps)
+                }
+                subject => (subject, glance.steps),
+            }
         }
         Subject::Graphics => (subject, Steps::count(picture, exec)?),
         _ => (subject, Steps::default()),
@@ -283,8 +334,7 @@ impl Request<'_> {
         })?;
         merged.merge_up_to(limit, &mut cost(), exec.part(0.05))?;
         // Later merges are all at higher levels.
-        let is_done =
-            matches!(self.extent, Extent::Count(count) if merged.graph.nodes.len() <= count + 1);
+        let is_done = matches!(self.extent, Extent::Count(count) if (merged.graph.nodes.len() - 1..=leaves.count as usize).contains(&count));
         if is_averaged && !is_done {
             consensus::merge(&mut merged, cost, self.picture.dimensions() == 3, exec.part(0.0))?;
         }

@@ -3,7 +3,7 @@
 use ndarray::ArrayD;
 
 use super::SupTree;
-use super::engine::Describer;
+use super::engine::{Describer, ball, root};
 use super::run::{Extent, Setup};
 use super::survey::{Picture, Rendering, Sample};
 use crate::error::{Error, Result};
@@ -11,10 +11,17 @@ use crate::exec::Exec;
 use crate::raster::{Grid, Raster, ValueRange};
 use crate::subject::Subject;
 
-/// How far a region's surroundings matter to it, in diameters. Cues reach the second number of pixels further.
-/// Both are for an image, and then for a volume, where overlap costs far more.
-const CELL_REACH: [[f64; 2]; 2] = [[4.0, 8.0], [1.5, 8.0]];
-const REGION_REACH: [[f64; 2]; 2] = [[3.0, 48.0], [2.0, 12.0]];
+/// How far its surroundings matter to a region: so many of its diameters, and some pixels for the cues.
+struct Reach {
+    diameters: f64,
+    pixels: f64,
+}
+
+// Each in an image and then in a volume, where overlap costs far more.
+const CELL_REACH: [Reach; 2] =
+    [Reach { diameters: 4.0, pixels: 8.0 }, Reach { diameters: 1.5, pixels: 8.0 }];
+const REGION_REACH: [Reach; 2] =
+    [Reach { diameters: 3.0, pixels: 48.0 }, Reach { diameters: 2.0, pixels: 12.0 }];
 
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -24,7 +31,7 @@ pub(crate) struct Settled {
     pub size: Option<f64>,
     pub ranges: Vec<ValueRange>,
     rendering: Rendering,
-    setup: Setup,
+    pub(super) setup: Setup,
     /// The channels, spacing and weights of the picture, which a tile must share.
     meaning: String,
 }
@@ -37,17 +44,27 @@ fn meaning(raster: &Raster<'_>) -> String {
 impl Settled {
     pub fn on(tree: &SupTree, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Self> {
         let picture = tree.survey(raster, exec.part(0.03))?;
-        // The size of objects is checked against those that are found, so this is a whole run.
-        let grown = tree.grow(&picture, None, Extent::DefaultCut, exec.part(0.97))?;
+        let (subject, setup, size) = tree.settle(&picture, exec.part(0.97))?;
+        let (ranges, rendering) = (picture.ranges.to_vec(), picture.rendering);
         Ok(Self {
             tree: tree.clone(),
-            subject: grown.summary.subject().unwrap_or_default(),
-            size: grown.summary.size(),
-            ranges: picture.ranges.to_vec(),
-            rendering: picture.rendering,
-            setup: grown.setup,
+            subject,
+            size,
+            ranges,
+            rendering,
+            setup,
             meaning: meaning(raster),
         })
+    }
+
+    /// The part of a `scene` that starts at `origin`, in the sample's levels.
+    pub(super) fn picture<'a>(
+        &'a self,
+        raster: &'a Raster<'a>,
+        (scene, origin): (Grid, [usize; 3]),
+    ) -> Picture<'a> {
+        let (ranges, rendering) = (&self.ranges, self.rendering.clone());
+        Picture { raster, ranges, rendering, sample: Sample::default(), scene, origin }
     }
 
     /// How far from a pixel its region is decided, in pixels along the finest axis. None for a photograph
@@ -58,8 +75,10 @@ impl Settled {
             Setup::Photo(_) => (REGION_REACH, self.size?),
             Setup::Graphics(_) => (REGION_REACH, self.size.unwrap_or(0.0)),
         };
-        let [diameters, pixels] = reach[usize::from(is_volume)];
-        Some(diameters * size + pixels)
+        let (Reach { diameters, pixels }, dimensions) =
+            (&reach[usize::from(is_volume)], 2 + usize::from(is_volume));
+        let smallest = root(self.tree.min_size as f64 / ball(1.0, dimensions), dimensions);
+        Some(diameters * size.max(smallest) + pixels)
     }
 
     /// The side of a cell of the working image, in pixels along the finest axis.
@@ -72,11 +91,11 @@ impl Settled {
         .unwrap_or(1.0)
     }
 
-    /// The labels of the part of a `scene` that starts at `origin`, cut at a `level` or by default.
+    /// The labels of a tile, given its scene and its origin there, cut at a `level` or by default.
     pub fn segment(
         &self,
         raster: &Raster<'_>,
-        (scene, origin): (Grid, [usize; 3]),
+        place: (Grid, [usize; 3]),
         level: Option<f64>,
         exec: Exec<'_>,
     ) -> Result<ArrayD<u32>> {
@@ -84,9 +103,7 @@ impl Settled {
             let allowed = format!("the sample's: {}", self.meaning);
             return Err(Error::parameter("the tile's layout", meaning(raster), allowed));
         }
-        let (ranges, rendering) = (&self.ranges, self.rendering.clone());
-        let picture =
-            Picture { raster, ranges, rendering, sample: Sample::default(), scene, origin };
+        let picture = self.picture(raster, place);
         let setup = match self.setup {
             Setup::Graphics(graphics) => Setup::Graphics(graphics.for_tile(&picture)),
             setup => setup,

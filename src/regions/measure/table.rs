@@ -38,6 +38,11 @@ impl Table {
     }
 
     /// Each column's name and numbers.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = (&str, &[f64])> {
+        self.columns.iter().map(|(name, numbers)| (name.as_str(), numbers.as_slice()))
+    }
+
+    /// The columns, without a copy.
     pub fn into_columns(self) -> Vec<(String, Vec<f64>)> {
         self.columns
     }

@@ -15,11 +15,15 @@ use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;
 use crate::raster::Raster;
 use crate::regions::{LabelView, borders};
+use crate::release::SameRelease;
 
 /// One tile's share of its regions' statistics, from [`Tiling::measure`](crate::scene::Tiling::measure).
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Totals {
+    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only serde reads it"))]
+    release: SameRelease,
+    tile: usize,
     layout: Layout,
     parts: Vec<Part>,
 }
@@ -28,6 +32,7 @@ pub struct Totals {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Layout {
+    tiles: usize,
     axes: usize,
     channels: usize,
     spacing: [f64; 3],
@@ -75,10 +80,11 @@ impl Totals {
     /// Those of the `core` of a window that starts at `origin`. The pixels around the core only say where
     /// its regions go on.
     pub(crate) fn of(
-        labels: ArrayViewD<'_, u64>,
+        labels: ArrayViewD<'_, impl Copy + Into<u64>>,
         raster: &Raster<'_>,
         core: &[Range<usize>],
         origin: [usize; 3],
+        [tile, tiles]: [usize; 2],
         exec: Exec<'_>,
     ) -> Result<Self> {
         let (exec, spacing, sizes) = (exec.part(0.2), raster.spacing_zyx(), face_sizes(raster));
@@ -114,7 +120,9 @@ impl Totals {
         };
         let (axes, has_depth) = (core.len(), raster.grid.depth() > 1);
         Ok(Self {
-            layout: Layout { axes, channels: values.channels(), spacing, has_depth },
+            release: SameRelease,
+            tile,
+            layout: Layout { tiles, axes, channels: values.channels(), spacing, has_depth },
             parts: (1..keys.len()).filter(|&index| keys[index] % 2 == 0).map(part).collect(),
         })
     }
@@ -125,18 +133,20 @@ impl Totals {
     /// medians and the solidity, which need all of a region's pixels at once.
     ///
     /// # Errors
-    /// [`Error::NoValues`] for no tiles, and [`Error::Parameter`] if their axes, channels or spacings differ.
+    /// [`Error::Parameter`] unless there is one of each tile, in order, all with the same channels and spacing.
     pub fn combine(tiles: impl IntoIterator<Item = Self>) -> Result<Table> {
-        let mut tiles = tiles.into_iter();
-        let Self { layout, mut parts } =
-            tiles.next().ok_or(Error::NoValues { what: "the list of tiles" })?;
-        for tile in tiles {
-            if tile.layout != layout {
-                let [found, first] = [tile.layout, layout].map(|layout| format!("{layout:?}"));
-                return Err(Error::parameter("a tile's layout", found, first));
-            }
-            parts.extend(tile.parts);
-        }
+        let tiles = Vec::from_iter(tiles);
+        let is_whole = |layout: &Layout| {
+            tiles
+                .iter()
+                .map(|own| (own.tile, own.layout))
+                .eq((0..layout.tiles).map(|tile| (tile, *layout)))
+        };
+        let Some(layout) = tiles.first().map(|first| first.layout).filter(is_whole) else {
+            let allowed = "those of all tiles of one scene, in order";
+            return Err(Error::parameter("the list of totals", "incomplete or mixed", allowed));
+        };
+        let mut parts = Vec::from_iter(tiles.into_iter().flat_map(|tile| tile.parts));
         parts.sort_by_cached_key(|part| part.label);
         parts
             .dedup_by(|next, kept| (next.label == kept.label).then(|| kept.append(next)).is_some());
@@ -146,7 +156,7 @@ impl Totals {
 
 impl Layout {
     fn tabulate(self, regions: &[Part]) -> Table {
-        let Self { axes, channels, spacing, has_depth } = self;
+        let Self { axes, channels, spacing, has_depth, .. } = self;
         let (first, pixel) = (3 - axes, spacing.iter().product::<f64>());
         let ellipse = |name, value: fn(Ellipse) -> f64| {
             plain(name, move |part: &Part| value(part.moments.ellipse(spacing, has_depth)))
@@ -182,11 +192,15 @@ impl Layout {
 
 /// Each pixel's key, which is twice its label's place in the list that is also returned, plus 1 outside the
 /// `core`. Label 0 has place 0.
-fn keys_of(labels: ArrayViewD<'_, u64>, core: &[Range<usize>]) -> Result<(ArrayD<u32>, Vec<u64>)> {
+fn keys_of(
+    labels: ArrayViewD<'_, impl Copy + Into<u64>>,
+    core: &[Range<usize>],
+) -> Result<(ArrayD<u32>, Vec<u64>)> {
     check_between("a tile's number of pixels", labels.len(), 1, i32::MAX as usize)?;
     let (mut places, mut list, mut latest) = (foldhash::HashMap::default(), vec![0], (0, 0));
     places.insert(0, 0);
     let mut keys = labels.mapv(|label| {
+        let label = label.into();
         if label != latest.0 {
             let place = *places.entry(label).or_insert_with(|| {
                 list.push(label);

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::scale::OCTAVES;
+use crate::tree::survey::windows::WHOLE_PIXELS;
 use crate::tree::survey::{Picture, spread};
 
 /// A large picture's fine octaves come from strips of this many rows, and its coarse ones, from the
 /// second number on, from the whole.
 const STRIP_ROWS: usize = 256;
 const FINE_OCTAVES: usize = 3;
-/// About the most pixels that are read at full size.
-const BUDGET: usize = 1 << 21;
+const LARGE_PIXELS: usize = 1 << 21;
 
 /// A glance has this many cells for each two octaves, or one for the second number of pixels if that is
 /// more. Unless they cover a slice, they lie in strips of this many rows.
@@ -29,7 +29,7 @@ pub(super) struct View {
 impl View {
     pub fn thorough(picture: &Picture<'_>) -> Vec<Self> {
         let (grid, height) = (picture.raster.grid, picture.raster.grid.height());
-        let is_large = height * grid.width() > BUDGET;
+        let is_large = height * grid.width() > LARGE_PIXELS;
         let strips = if is_large { height.div_ceil(STRIP_ROWS) } else { 1 };
         let (rows, stride) = (height / strips, 1);
         let fine = |view: usize| Self {
@@ -44,8 +44,9 @@ impl View {
             stride,
             octaves: FINE_OCTAVES..OCTAVES,
         };
-        let fine =
-            spread(grid.depth() * strips).take((BUDGET / (rows * grid.width())).max(2)).map(fine);
+        let fine = spread(grid.depth() * strips)
+            .take((WHOLE_PIXELS / (rows * grid.width())).max(2))
+            .map(fine);
         fine.chain(spread(grid.depth()).take(2 * usize::from(is_large)).map(coarse)).collect()
     }
 

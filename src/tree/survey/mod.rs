@@ -7,6 +7,7 @@ mod measurement;
 mod sample;
 mod steps;
 mod tone;
+pub(super) mod windows;
 
 use self::alpha::Backdrop;
 use self::bands::Projection;
