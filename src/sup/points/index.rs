@@ -155,6 +155,13 @@ impl Index {
         length(distance, self.sides(node).iter().zip(sides).map(gap))
     }
 
+    /// Whether it has several points, all within `radius` of each other.
+    pub fn is_compact(&self, distance: &impl Distance, leaf: &Leaf, radius: f64) -> bool {
+        leaf.points.len() > 1
+            && length(distance, self.sides(leaf.node).iter().map(|[low, high]| high - low))
+                <= radius
+    }
+
     /// Lists in order the leaves that may have a point within `radius` of one of `leaf`.
     pub fn leaves_near(
         &self,

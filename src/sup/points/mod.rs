@@ -153,7 +153,7 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
         Points { distance: self.distance, kernel, settings: self.settings }
     }
 
-    /// Clusters the rows of `data`. Arithmetic is in `f64` for either type.
+    /// Clusters the rows of `data`. Positions and distances are in `f64` for either type.
     ///
     /// # Errors
     /// [`Error::Empty`], or [`Error::Parameter`] for a setting outside its domain, a quantile that
@@ -244,11 +244,12 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
             .into_iter()
             .try_for_each(|tolerance| check_between("a tolerance", tolerance, 1e-150, LARGEST))?;
 
-        // Merging points that count as still saves a whole step. Set tolerances ask for precision instead.
+        // Merging points that count as joined saves a step or two, and keeps their mean.
+        // Set tolerances ask for precision instead.
         let merge_within = if tolerances.is_some() {
             (1e-6 * radius).min(1e-2 * still).min(1e-3 * joined)
         } else {
-            still
+            joined
         };
 
         let mut cloud = start.0.clone();
@@ -261,6 +262,7 @@ impl<D: Distance + Clone, K: Kernel> Points<D, K> {
             still,
             joined,
             merge_within,
+            is_precise: tolerances.is_some(),
             max_steps: *max_steps,
         };
         let outcome = run.converge(cloud, grouping, exec.part(0.9))?;

@@ -9,7 +9,7 @@ use crate::sup::kernel::Distance;
 pub(super) struct Near {
     /// The largest total of terms whose distance is within the radius. Testing that, and not the
     /// distance, spares the search a square root.
-    limit: f64,
+    pub limit: f64,
     blocks: Vec<usize>,
     totals: Vec<Lanes>,
     masks: Vec<u8>,
@@ -55,16 +55,21 @@ impl Near {
         let dimensions = point.len();
         with_channels!(
             dimensions,
-            for &block in candidates {
-                let total = total(
-                    simd,
-                    distance,
-                    &point[..dimensions],
-                    &all[block * (dimensions + 1)..][..dimensions],
+            for pair in candidates.chunks(2) {
+                // Two blocks at once keep the adder busy. A last odd one is measured twice, and kept once.
+                let rows = [pair[0], pair[pair.len() - 1]].map(
+                    #[inline(always)]
+                    |block| &all[block * (dimensions + 1)..][..dimensions],
                 );
-                let mask = total.simd_le(limit).to_bitmask() as u8;
-                (blocks[count], totals[count].0, masks[count]) = (block, total.into(), mask);
-                count += usize::from(mask != 0);
+                let both = total_terms(simd, distance, &point[..dimensions], rows);
+                for side in 0..2 {
+                    if let Some(&block) = pair.get(side) {
+                        let mask = both[side].simd_le(limit).to_bitmask() as u8;
+                        (blocks[count], totals[count].0, masks[count]) =
+                            (block, both[side].into(), mask);
+                        count += usize::from(mask != 0);
+                    }
+                }
             }
         );
         (&blocks[..count], &mut totals[..count], &masks[..count])
@@ -72,16 +77,23 @@ impl Near {
 }
 
 #[inline(always)]
-fn total<S: Simd>(simd: S, distance: &impl Distance, point: &[f64], others: &[Lanes]) -> f64x8<S> {
-    let mut total = others[0].load(simd) - point[0];
-    for total in total.as_mut_slice() {
-        *total = distance.term(*total);
+fn total_terms<S: Simd>(
+    simd: S,
+    distance: &impl Distance,
+    point: &[f64],
+    others: [&[Lanes]; 2],
+) -> [f64x8<S>; 2] {
+    let mut totals = [others[0][0].load(simd) - point[0], others[1][0].load(simd) - point[0]];
+    for total in &mut totals {
+        total.as_mut_slice().iter_mut().for_each(|total| *total = distance.term(*total));
     }
-    for (other, &own) in others[1..].iter().zip(&point[1..]) {
-        let difference = other.load(simd) - own;
-        for (total, &difference) in total.as_mut_slice().iter_mut().zip(difference.as_slice()) {
-            *total = distance.combine(*total, distance.term(difference));
+    for ((first, second), &own) in others[0][1..].iter().zip(&others[1][1..]).zip(&point[1..]) {
+        for (total, other) in totals.iter_mut().zip([first, second]) {
+            let difference = other.load(simd) - own;
+            for (total, &difference) in total.as_mut_slice().iter_mut().zip(difference.as_slice()) {
+                *total = distance.combine(*total, distance.term(difference));
+            }
         }
     }
-    total
+    totals
 }

@@ -18,6 +18,7 @@ pub(super) struct Run<'a, D, K> {
     pub joined: f64,
     /// Points this near are merged into one of their total mass.
     pub merge_within: f64,
+    pub is_precise: bool,
     pub max_steps: usize,
 }
 
@@ -79,6 +80,7 @@ impl<D: Distance, K: Kernel> Run<'_, D, K> {
             radius: self.radius,
             temperature,
             joined: self.joined,
+            is_precise: self.is_precise,
         })
     }
 

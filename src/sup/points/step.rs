@@ -10,13 +10,16 @@ use super::near::Near;
 use crate::error::{Error, Result};
 use crate::exec::lanes::with_channels;
 use crate::exec::{Exec, dispatch};
+use crate::math::at_most;
 use crate::regions::UnionFind;
-use crate::sup::kernel::{Distance, Kernel};
+use crate::sup::kernel::{Distance, Kernel, Real};
 
 /// Within a task each weight serves both points. Tasks depend on the points alone, so that sums are
 /// added in one order on any number of threads.
 const MIN_TASK_BLOCKS: usize = 768;
 const MAX_TASKS: usize = 64;
+/// Lengths whose squares and cubes are well within `f32`.
+const SINGLE_SCALES: Range<f64> = 1e-6..1e6;
 
 pub(super) struct Step<'a, D, K> {
     pub distance: &'a D,
@@ -25,6 +28,8 @@ pub(super) struct Step<'a, D, K> {
     pub temperature: f64,
     /// A pair within the radius but farther apart than this has not converged.
     pub joined: f64,
+    /// Whether weights need `f64`. The error of `f32` is a tenth of the default tolerance.
+    pub is_precise: bool,
 }
 
 /// An index's points after a step.
@@ -95,7 +100,17 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
         let ours = index.leaves[leaves.start].blocks.start..index.leaves[leaves.end - 1].blocks.end;
         let (mut found, mut candidates, mut near, mut is_unconverged) =
             (Vec::new(), Vec::new(), Near::new(self.distance, reach), false);
-        let mut have_company = vec![0; ours.len()];
+        let (mut have_company, limit) = (vec![0; ours.len()], near.limit);
+        let (mut singles, mut doubles) = (Vec::new(), Vec::new());
+        let are_compact = Vec::from_iter(
+            index.leaves[leaves.clone()]
+                .iter()
+                .map(|leaf| index.is_compact(self.distance, leaf, reach)),
+        );
+        let is_single = !self.is_precise
+            && [self.radius, self.temperature, limit.sqrt()]
+                .iter()
+                .all(|scale| SINGLE_SCALES.contains(scale));
         for (number, leaf) in leaves.clone().zip(&index.leaves[leaves.clone()]) {
             index.leaves_near(self.distance, leaf, reach, &mut found);
             // Two points that were alone have not moved, so they are still apart.
@@ -103,6 +118,14 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
                 other == number || !(leaf.is_alone && index.leaves[other].is_alone)
             });
             let unserved = found.iter().filter(|&other| !(leaves.start..number).contains(other));
+            // In a compact leaf every point has company, and in a dense cloud nearly all leaves are.
+            let is_compact =
+                |&other: &usize| !leaves.contains(&other) || are_compact[other - leaves.start];
+            let may_be_alone = !found.iter().all(is_compact);
+            if is_compact(&number) {
+                have_company[leaf.blocks.start - ours.start..leaf.blocks.end - ours.start]
+                    .fill(u8::MAX);
+            }
             candidates.clear();
             candidates.extend(unserved.flat_map(|&other| index.leaves[other].blocks.clone()));
 
@@ -117,9 +140,14 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
                 };
                 dispatch!(exec.simd(), simd => {
                     let (blocks, weights, masks) = near.find(simd, self.distance, index, own, &candidates);
-                    is_unconverged |= self.weigh(simd, weights);
+                    is_unconverged |= match is_single {
+                        true => self.weigh::<f32, _>(simd, limit, weights, &mut singles),
+                        false => self.weigh::<f64, _>(simd, limit, weights, &mut doubles),
+                    };
                     accumulator.add(simd, blocks, weights, sums);
-                    accumulator.note_company(blocks, masks, &mut have_company);
+                    if may_be_alone {
+                        accumulator.note_company(blocks, masks, &mut have_company);
+                    }
                 });
             }
             exec.check()?;
@@ -127,22 +155,40 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
         Ok((is_unconverged, have_company))
     }
 
-    /// Turns totals of terms into weights, and says whether any was that of an unconverged pair.
+    /// Turns totals of terms into weights, which are 0 beyond the total `limit`. Says whether any was that of an
+    /// unconverged pair. Short loops overlap their iterations better than one long one.
     #[inline(always)]
-    fn weigh<S: Simd>(&self, simd: S, values: &mut [Lanes]) -> bool {
-        let &Self { distance, kernel, radius, temperature, joined, .. } = self;
+    fn weigh<F: Real, S: Simd>(
+        &self,
+        simd: S,
+        limit: f64,
+        values: &mut [Lanes],
+        scratch: &mut Vec<[F; LANES]>,
+    ) -> bool {
+        let &Self { distance, kernel, joined, .. } = self;
+        let (radius, temperature) = (F::of(self.radius), F::of(self.temperature));
         let (zero, mut farthest) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
-        for value in values {
-            let mut length = value.load(simd);
-            length.as_mut_slice().iter_mut().for_each(|total| *total = distance.finish(*total));
-            let (is_near, mut weight) = (length.simd_le(with_slack(radius)), length.min(radius));
-            farthest = farthest.max(is_near.select(weight, zero));
-            for weight in weight.as_mut_slice() {
-                *weight = kernel.weight(*weight, radius, temperature);
-            }
-            value.0 = is_near.select(weight, zero).into();
+        scratch.resize(scratch.len().max(values.len()), [F::zero(); LANES]);
+        let scratch = &mut scratch[..values.len()];
+        for (own, value) in scratch.iter_mut().zip(&*values) {
+            let total = value.load(simd).simd_le(limit).select(value.load(simd), zero);
+            farthest = farthest.max(total);
+            own.iter_mut().zip(total.as_slice()).for_each(|(own, &total)| *own = F::of(total));
         }
-        farthest.simd_gt(joined).any_true()
+        scratch.as_flattened_mut().iter_mut().for_each(|own| *own = distance.finish(*own));
+        for own in scratch.as_flattened_mut() {
+            *own = kernel.weight(at_most(*own, radius), radius, temperature);
+        }
+        for (own, value) in scratch.iter().zip(values) {
+            let mut weight = zero;
+            weight
+                .as_mut_slice()
+                .iter_mut()
+                .zip(own)
+                .for_each(|(weight, &own)| *weight = own.into());
+            value.0 = value.load(simd).simd_le(limit).select(weight, zero).into();
+        }
+        distance.finish(farthest.reduce_max()) > joined
     }
 }
 
