@@ -201,6 +201,26 @@ impl Labelled {
         self.with_pixels(pixels).without_truths()
     }
 
+    /// Somewhere in a larger field of its median colour, with noise over both, as a colony is in a dish.
+    pub fn in_field(&self, random: &mut Random) -> Self {
+        let (depth, height, width, channels) = self.pixels.dim();
+        let medians = Vec::from_iter(self.pixels.axis_iter(Axis(3)).map(|channel| {
+            let mut levels = Vec::from_iter(channel.iter().copied());
+            *levels.select_nth_unstable(channel.len() / 2).1
+        }));
+        let factor = random.uniform(1.3, (1100.0 / height.max(width) as f64).clamp(1.4, 5.0));
+        let [rows, columns] = [height, width].map(|side| (side as f64 * factor) as usize);
+        let mut pixels =
+            Array4::from_shape_fn((depth, rows, columns, channels), |(.., channel)| {
+                medians[channel]
+            });
+        let [top, left] = [rows - height, columns - width]
+            .map(|room| (room as f64 * random.uniform(-0.2, 1.2).clamp(0.0, 1.0)) as usize);
+        pixels.slice_mut(s![.., top..top + height, left..left + width, ..]).assign(&self.pixels);
+        let sigma = self.span() / random.log_uniform(15.0, 150.0);
+        self.with_pixels(pixels).without_truths().noisy(random, sigma)
+    }
+
     /// With black or white around it, as a scanner's lid, a turn or padding leaves it.
     pub fn bordered(&self, random: &mut Random) -> Self {
         let (level, slope) =

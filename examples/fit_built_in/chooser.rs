@@ -163,6 +163,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
             if random.chance(0.3) { picture.blurred(random.uniform(0.5, 1.5)) } else { picture };
         if random.chance(0.6) { picture.restained(random) } else { picture }
     };
+    let colony: Change = |picture, random| picture.cropped(random, 0.6).in_field(random);
     let text: fn(u64) -> Scene = |seed| scenes::page(2 * seed);
     let logo: fn(u64) -> Scene = |seed| scenes::page(2 * seed + 1);
     let kinds: &[Kind<'_>] = &[
@@ -188,6 +189,9 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
         (&[Blobs], Source::Generated(scenes::discs, 700), micrograph, 1),
         (&[Blobs, Photo], Source::Generated(scenes::spots, 200), |spots, _| spots, 1),
+        (&[Blobs], Source::Real(&nuclei), colony, 2),
+        (&[Blobs], Source::Real(&stained), colony, 2),
+        (&[Blobs], Source::Generated(scenes::blobs, 500), colony, 1),
         (&[Membranes], Source::Real(&membranes), quarter, 35),
         (&[Membranes], Source::Generated(scenes::membranes, 400), reframed, 1),
         (&[Membranes], Source::Generated(scenes::membrane_volume, 40), |volume, _| volume, 1),

@@ -16,6 +16,9 @@ use crate::subject::Subject;
 pub(super) const SUBJECTS: [Subject; 4] =
     [Subject::Photo, Subject::Blobs, Subject::Membranes, Subject::Graphics];
 
+/// A photograph that is taken for a drawing shatters, so graphics must lead photo by this many logits.
+const GRAPHICS_MARGIN: f32 = 2.0;
+
 /// From this many pixels on, a glance sees too little of a frame to be sure that it is empty.
 const GLANCED_PIXELS: usize = 1 << 20;
 /// The 2nd and the 98th percentile of a flat frame are about four times its noise apart.
@@ -124,7 +127,12 @@ impl<'a> Glance<'a> {
             BOUND.get_or_init(|| (self.names(), built_in_chooser().bind(&self.names())));
         let batch = self.batch(names);
         let logits = dispatch!(simd, simd => evaluator.run(simd, &batch.rows, &mut Vec::new()));
-        let best = SUBJECTS.into_iter().zip(logits).max_by(|a, b| a.1[0].total_cmp(&b.1[0]));
-        best.map_or(Subject::Photo, |(subject, _)| subject)
+        let logits = logits.map(|lanes| lanes[0]);
+        match SUBJECTS.into_iter().zip(logits).max_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((Subject::Graphics, logit)) if logit < logits[0] + GRAPHICS_MARGIN => {
+                Subject::Photo
+            }
+            best => best.map_or(Subject::Photo, |(subject, _)| subject),
+        }
     }
 }
