@@ -62,11 +62,11 @@ impl Near {
                     |block| &all[block * (dimensions + 1)..][..dimensions],
                 );
                 let both = total_terms(simd, distance, &point[..dimensions], rows);
-                for side in 0..2 {
+                for (side, total) in both.into_iter().enumerate() {
                     if let Some(&block) = pair.get(side) {
-                        let mask = both[side].simd_le(limit).to_bitmask() as u8;
+                        let mask = total.simd_le(limit).to_bitmask() as u8;
                         (blocks[count], totals[count].0, masks[count]) =
-                            (block, both[side].into(), mask);
+                            (block, total.into(), mask);
                         count += usize::from(mask != 0);
                     }
                 }
