@@ -63,14 +63,12 @@ fn every_disc_of_a_crowd_is_a_region() {
 
 #[test]
 fn a_crowd_in_one_part_of_a_frame_is_a_crowd() {
-    let (truth, mut gaussian) = (common::balls([1, 216, 216], 12.0, 1.0), scene::gaussian(1));
+    let mut gaussian = scene::gaussian(1);
     let pixels = Array2::from_shape_fn((600, 700), |(y, x)| {
-        let is_inside =
-            truth.get([0, y.wrapping_sub(40), x.wrapping_sub(450)]).is_some_and(|&label| label > 0);
-        (40.0 + 120.0 * f64::from(is_inside) + 6.0 * gaussian()) as u8
+        (40.0 + 120.0 * common::colony(y.wrapping_sub(40), x.wrapping_sub(450)) + 6.0 * gaussian())
+            as u8
     });
-    let count = segment(&pixels).count();
-    assert!(count.abs_diff(193) < 8, "{count}");
+    assert_eq!(segment(&pixels).count(), 145);
 }
 
 #[test]

@@ -153,23 +153,23 @@ fn sample_windows_are_spread_and_a_blank_scene_is_searched_all_over() {
 
 #[test]
 fn objects_in_one_corner_of_a_large_frame_are_found() {
-    let (patch, mut gaussian) = (balls([1, 216, 216], 12.0, 1.0), scene::gaussian(1));
-    let noise = Vec::from_iter((0..100_003).map(|_| (300.0 + 10.0 * gaussian()) as f32));
+    let mut gaussian = scene::gaussian(1);
+    let noise = Vec::from_iter((0..100_003).map(|_| 300.0 + 10.0 * gaussian()));
     for side in [2000, 4200] {
-        let mut voxels =
-            Array3::from_shape_fn((1, side, side), |(_, y, x)| noise[(y * side + x) % noise.len()]);
-        let corner = modeseg::ndarray::s![.., side - 216.., side - 216..];
-        voxels
-            .slice_mut(corner)
-            .zip_mut_with(&patch, |value, &label| *value += 200.0 * label.min(1) as f32);
-        let is_blank = |window| is_blank(&raster(voxels.slice(window)), &Control::new()).unwrap();
-        assert!(is_blank(modeseg::ndarray::s![.., ..512, ..512]) && !is_blank(corner));
-        let count = SupTree::new().objects(true).segment(&raster(voxels.view())).unwrap().count();
-        let by_default = modeseg::segment(&raster(voxels.view())).unwrap().count();
-        assert!(
-            count.abs_diff(192) < 8 && by_default.abs_diff(193) < 8,
-            "{count} and {by_default} at {side}"
-        );
+        let voxels = Array3::from_shape_fn((1, side, side), |(_, y, x)| {
+            (noise[(y * side + x) % noise.len()]
+                + 200.0 * common::colony(side - 1 - y, side - 1 - x)) as f32
+        });
+        let is_blank = |start: usize| {
+            let window = part(&voxels, &[0..1, start..start + 512, start..start + 512]);
+            is_blank(&raster(window), &Control::new()).unwrap()
+        };
+        assert!(is_blank(0) && !is_blank(side - 512));
+        let count = |tree: SupTree| tree.segment(&raster(voxels.view())).unwrap().count();
+        assert_eq!(count(SupTree::new().objects(true)), 144, "at {side}");
+        if side > 4096 {
+            assert_eq!(count(SupTree::new()), 145);
+        }
     }
 }
 

@@ -44,6 +44,15 @@ pub fn balls(shape: [usize; 3], diameter: f64, thickness: f64) -> Array3<u32> {
     })
 }
 
+/// The brightness, up to 1, of 144 soft spots in a square of 216 pixels. It is 0 beyond.
+pub fn colony(y: usize, x: usize) -> f64 {
+    let offset = |at: usize, other: usize| {
+        (at % 18) as f64 - 7.0 - ((at / 18 + 2 * (other / 18)) % 5) as f64
+    };
+    let square = offset(y, x).powi(2) + offset(x, y).powi(2);
+    if y.max(x) < 216 { (1.0 - square / 36.0).max(0.0).sqrt() } else { 0.0 }
+}
+
 /// Packed cells about `side` across, with walls of 0 between them.
 pub fn cells(shape: [usize; 3], side: usize) -> Array3<u32> {
     let mut gaussian = scene::gaussian(3);
