@@ -166,10 +166,11 @@ fn objects_in_one_corner_of_a_large_frame_are_found() {
         };
         assert!(is_blank(0) && !is_blank(side - 512));
         let count = |tree: SupTree| tree.segment(&raster(voxels.view())).unwrap().count();
-        assert_eq!(count(SupTree::new().objects(true)), 144, "at {side}");
-        if side > 4096 {
-            assert_eq!(count(SupTree::new()), 145);
-        }
+        assert_eq!(
+            [count(SupTree::new().objects(true)), count(SupTree::new())],
+            [144, 145],
+            "at {side}"
+        );
     }
 }
 

@@ -1,12 +1,13 @@
 //! [`Subject::Auto`]: a network that scores each subject from a glance at the picture.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::cells::ScaleSpace;
 use super::features::{self, Batch, Feature, Sink};
 use super::model::built_in_chooser;
 use super::network::Evaluator;
-use super::survey::windows::{is_blank, with_sample};
+use super::survey::windows::{bounds_of_content, with_sample};
 use super::survey::{Picture, Point, Steps, Unevenness};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
@@ -19,28 +20,31 @@ pub(super) const SUBJECTS: [Subject; 4] =
 /// A photograph that is taken for a drawing shatters, so graphics must lead photo by this many logits.
 const GRAPHICS_MARGIN: f32 = 2.0;
 
-/// From this many pixels on, a glance sees too little of a frame to be sure that it is empty.
-const GLANCED_PIXELS: usize = 1 << 20;
-/// The 2nd and the 98th percentile of a flat frame are about four times its noise apart.
-const FLAT_SPAN_IN_NOISE: f32 = 6.0;
+/// In a frame of this many pixels, content may lie in several far places, so it is first gathered in a sample.
+const LARGE_PIXELS: usize = 1 << 20;
+/// The quartiles of a flat frame are 1.35 times its noise apart, and this if a quarter of it is content.
+const FLAT_SPAN_IN_NOISE: f32 = 2.0;
 
-/// Whether a frame that is mostly flat has blobs in some small part, which a glance may pass over.
-pub(super) fn has_hidden_crowd(picture: &Picture<'_>, exec: Exec<'_>) -> Result<bool> {
+/// The subject of what a mostly flat frame shows in some part, which the strips of a glance may pass over.
+pub(super) fn subject_of_content(picture: &Picture<'_>, exec: Exec<'_>) -> Result<Option<Subject>> {
     let (sample, channel) = (&picture.sample, picture.sample.channels / 2);
-    let is_flat = || {
-        let [low, high] = sample.quantiles([0.02, 0.98], |point| point.block(channel)[0]);
-        high - low <= FLAT_SPAN_IN_NOISE * sample.median_noise(channel)
-    };
-    if picture.raster.grid.pixels() < GLANCED_PIXELS || !is_flat() {
-        return Ok(false);
+    let [low, high] = sample.quantiles([0.25, 0.75], |point| point.block(channel)[0]);
+    if high - low > FLAT_SPAN_IN_NOISE * sample.median_noise(channel) {
+        return Ok(None);
     }
-    with_sample(picture.raster, exec, |parts| {
-        let is_crowd = || {
-            Ok(Glance::take(&Picture::survey(parts, exec)?, exec)?.choose(exec.simd())
-                == Subject::Blobs)
-        };
-        if is_blank(parts, exec)? { Ok(false) } else { is_crowd() }
-    })
+    let frame = picture.raster.grid.pixels();
+    let choose = |part: &Picture<'_>| match bounds_of_content(part, exec)? {
+        // Content that fills the frame has been seen already.
+        Some(bounds) if bounds.iter().map(Range::len).product::<usize>() <= frame / 2 => {
+            let content = part.raster.crop(&bounds);
+            Ok(Some(Glance::take(&Picture::survey(&content, exec)?, exec)?.choose(exec.simd())))
+        }
+        _ => Ok(None),
+    };
+    match frame {
+        ..LARGE_PIXELS => choose(picture),
+        _ => with_sample(picture.raster, exec, |parts| choose(&Picture::survey(parts, exec)?)),
+    }
 }
 
 /// The statistics that the choice is made from.

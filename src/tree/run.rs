@@ -4,7 +4,7 @@ use ndarray::ArrayViewMutD;
 
 use super::block::BLOCK_CELLS;
 use super::cells::{Cells, ScaleSpace, typical_diameter};
-use super::chooser::{Glance, has_hidden_crowd};
+use super::chooser::{Glance, subject_of_content};
 use super::engine::{Describer, FittedCost, Plan, Scorer, Sizing, ball};
 use super::graphics::Graphics;
 use super::model::{CellNetworks, Networks};
@@ -252,12 +252,13 @@ fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Su
     Ok(match subject {
         Subject::Auto => {
             let glance = Glance::take(picture, exec)?;
-            match glance.choose(exec.simd()) {
-                Subject::Photo if has_hidden_crowd(picture, exec)? => {
-                    (Subject::Blobs, glance.steps)
-                }
-                subject => (subject, glance.steps),
-            }
+            let whole = glance.choose(exec.simd());
+            // A drawing with no noise is exact as it is.
+            let is_in_doubt = whole == Subject::Photo
+                || (whole == Subject::Graphics && picture.sample.median_noise(0) > 0.0);
+            let is_crowd =
+                is_in_doubt && subject_of_content(picture, exec)? == Some(Subject::Blobs);
+            (if is_crowd { Subject::Blobs } else { whole }, glance.steps)
         }
         Subject::Graphics => (subject, Steps::count(picture, exec)?),
         _ => (subject, Steps::default()),

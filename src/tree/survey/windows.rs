@@ -24,9 +24,9 @@ const SQUARE_STEPS: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2
 const CUBE_STEPS: [f64; 3] =
     [0.819_172_513_396_164_4, 0.671_043_606_703_789_2, 0.549_700_477_901_970_2];
 
-/// The means of squares of this side span about twice a pixel's noise in a blank window.
+/// Noise moves the mean of a square of this side by up to about a pixel's deviation, and content by more.
 const SQUARE_SIDE: f64 = 4.0;
-const BLANK_SPAN_IN_NOISE: f32 = 4.0;
+const CONTENT_IN_NOISE: f32 = 2.0;
 
 /// The windows of a sample. `are_blank` is asked about ever larger batches until enough are not.
 pub(crate) fn choose_windows<E>(
@@ -84,14 +84,37 @@ pub(in crate::tree) fn with_sample<R>(
 
 /// Whether it shows nothing but a level and its noise.
 pub(crate) fn is_blank(raster: &Raster<'_>, exec: Exec<'_>) -> Result<bool> {
-    let picture = Picture::survey(raster, exec.part(0.5))?;
-    let squares = Resampling::new(raster.grid, [1.0; 3], SQUARE_SIDE);
-    let means =
-        squares.resample(picture.channels(), exec.part(0.5), || picture.loader(exec.simd()))?;
-    Ok((0..means.channels).all(|channel| {
-        let values = (0..means.grid.lines()).flat_map(|line| means.row(line, channel));
-        let [low, high] = values
-            .fold([f32::MAX, f32::MIN], |[low, high], &value| [low.min(value), high.max(value)]);
-        high <= low + BLANK_SPAN_IN_NOISE * picture.sample.noise(channel, &[1.0]).max(0.25)
-    }))
+    Ok(bounds_of_content(&Picture::survey(raster, exec.part(0.5))?, exec.part(0.5))?.is_none())
+}
+
+/// The box around all that differs from the median by more than noise, if anything does.
+pub(in crate::tree) fn bounds_of_content(
+    picture: &Picture<'_>,
+    exec: Exec<'_>,
+) -> Result<Option<Window>> {
+    let (grid, sample) = (picture.raster.grid, &picture.sample);
+    let squares = Resampling::new(grid, [1.0; 3], SQUARE_SIDE);
+    let means = squares.resample(picture.channels(), exec, || picture.loader(exec.simd()))?;
+    let mut bounds = [[usize::MAX, 0]; 3];
+    for channel in 0..means.channels {
+        let median = sample.quantile(0.5, |point| point.mean(channel));
+        let limit = CONTENT_IN_NOISE * sample.noise(channel, &[1.0]).max(0.25);
+        let differs = |mean: &f32| (mean - median).abs() > limit;
+        for line in 0..means.grid.lines() {
+            let ((z, y), row) = (means.grid.position(line), means.row(line, channel));
+            for x in
+                [row.iter().position(differs), row.iter().rposition(differs)].into_iter().flatten()
+            {
+                for ([first, last], at) in bounds.iter_mut().zip([z, y, x]) {
+                    (*first, *last) = (at.min(*first), at.max(*last));
+                }
+            }
+        }
+    }
+    let pixels = |axis: usize| {
+        let ([first, last], factor) = (bounds[axis], squares.axes[axis].factor);
+        (first as f64 * factor) as usize
+            ..grid.extent()[axis].min(((last + 1) as f64 * factor).ceil() as usize)
+    };
+    Ok((bounds[0][0] != usize::MAX).then(|| (3 - grid.shape().len()..3).map(pixels).collect()))
 }
