@@ -21,7 +21,7 @@ from dask.utils import key_split
 from distributed import Client, LocalCluster, get_task_stream
 from timing import Array
 
-PERIOD, PITCH, CHUNK = 2600, 40, 2048
+PERIOD, PITCH, CHUNK = 2600, 40, 4096
 
 
 @cache

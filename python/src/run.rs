@@ -1,5 +1,6 @@
 //! Runs the crate's work without the interpreter's lock, while the caller's thread watches for Ctrl-C.
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -25,7 +26,7 @@ impl Run {
         py: Python<'_>,
         work: impl FnOnce(&Control<'_>) -> modeseg::Result<T> + Send,
     ) -> PyResult<T> {
-        let pool = self.threads.map_or_else(shared_pool, new_pool)?;
+        let pool = pool(self.threads)?;
         let (stop, done) = (AtomicBool::new(false), AtomicU64::new(0));
         let note = |fraction: f64| done.store(fraction.to_bits(), Ordering::Relaxed);
         let control = Control::new().cancel_on(&stop);
@@ -61,21 +62,33 @@ impl Run {
     }
 }
 
-/// No threads means one per core.
-fn new_pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map(Arc::new).map_err(|error| PyOSError::new_err(error.to_string()))
+/// The latest pool, which is kept because new threads start with cold memory.
+struct KeptPool {
+    process: u32,
+    threads: usize,
+    pool: Arc<ThreadPool>,
 }
 
-/// A forked child has none of its parent's threads and would wait for them for ever, so it gets its own.
-fn shared_pool() -> PyResult<Arc<ThreadPool>> {
-    static POOLS: Mutex<Vec<(u32, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
-    let (mut pools, process) =
-        (POOLS.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
-    if pools.last().is_none_or(|(owner, _)| *owner != process) {
-        pools.push((process, new_pool(0)?));
+/// By default all callers share one thread per core. A caller that gives a number has those to itself.
+fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
+    static SHARED: Mutex<Option<KeptPool>> = Mutex::new(None);
+    thread_local!(static OWN: RefCell<Option<KeptPool>> = const { RefCell::new(None) });
+    match threads {
+        None => renew(&mut SHARED.lock().unwrap_or_else(PoisonError::into_inner), 0),
+        Some(threads) => OWN.with_borrow_mut(|kept| renew(kept, threads)),
     }
-    Ok(pools[pools.len() - 1].1.clone())
+}
+
+fn renew(kept: &mut Option<KeptPool>, threads: usize) -> PyResult<Arc<ThreadPool>> {
+    // A forked child has none of its parent's threads, and would wait for them for ever.
+    let process = std::process::id();
+    std::mem::forget(kept.take_if(|kept| kept.process != process));
+    if let Some(kept) = kept.as_ref().filter(|kept| kept.threads == threads) {
+        return Ok(kept.pool.clone());
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = Arc::new(pool.map_err(|error| PyOSError::new_err(error.to_string()))?);
+    Ok(kept.insert(KeptPool { process, threads, pool }).pool.clone())
 }
 
 pub fn value_error(error: Error) -> PyErr {

@@ -57,10 +57,12 @@ def test_threads_change_nothing(spots):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no fork")
-def test_a_forked_child_has_threads_of_its_own(spots):
-    expected = modeseg.segment(spots[0])
+@pytest.mark.parametrize("threads", [None, 2])
+def test_a_forked_child_has_threads_of_its_own(spots, threads):
+    expected = modeseg.segment(spots[0], threads=threads)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert_array_equal(pool.apply_async(modeseg.segment, [spots[0]]).get(60), expected)
+        result = pool.apply_async(modeseg.segment, [spots[0]], {"threads": threads})
+        assert_array_equal(result.get(60), expected)
 
 
 def test_numpy_is_all_that_is_imported():

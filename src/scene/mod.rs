@@ -61,9 +61,11 @@ use crate::release::SameRelease;
 use crate::subject::Subject;
 use crate::tree::{Settled, SupTree};
 
-/// The side of an image's tile, in pixels. It is doubled from a wide overlap on, to waste less work.
+/// The side of an image's tile, in pixels. It is doubled for a wide overlap, to waste less work, and in a vast
+/// scene, to make fewer tasks.
 const IMAGE_SIDE: usize = 2048;
 const WIDE_OVERLAP: usize = 160;
+const VAST_PIXELS: usize = 1 << 30;
 const MIN_OVERLAPS_PER_SIDE: usize = 6;
 /// A volume's memory follows the cells of its working image, so a tile's side is up to this many of those.
 const VOLUME_SIDE_IN_CELLS: f64 = 140.0;
@@ -136,7 +138,7 @@ impl Scene {
                         if is_volume {
                             volume_side(settled.cell_side() / step)
                         } else {
-                            image_side(overlap)
+                            image_side(overlap, shape.iter().product())
                         },
                         overlap,
                     )
@@ -266,8 +268,9 @@ impl Scene {
 }
 
 // Sides are powers of two, as those of stored chunks mostly are.
-fn image_side(overlap: usize) -> usize {
-    let side = if overlap >= WIDE_OVERLAP { 2 * IMAGE_SIDE } else { IMAGE_SIDE };
+fn image_side(overlap: usize, pixels: usize) -> usize {
+    let side =
+        if overlap >= WIDE_OVERLAP || pixels >= VAST_PIXELS { 2 * IMAGE_SIDE } else { IMAGE_SIDE };
     side.max((MIN_OVERLAPS_PER_SIDE * overlap).next_power_of_two())
 }
 
