@@ -7,7 +7,7 @@ use super::cells::ScaleSpace;
 use super::features::{self, Batch, Feature, Sink};
 use super::model::built_in_chooser;
 use super::network::Evaluator;
-use super::survey::windows::{bounds_of_content, with_sample};
+use super::survey::windows::{Window, bounds_of_content, with_sample};
 use super::survey::{Picture, Point, Steps, Unevenness};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
@@ -33,17 +33,21 @@ pub(super) fn subject_of_content(picture: &Picture<'_>, exec: Exec<'_>) -> Resul
         return Ok(None);
     }
     let frame = picture.raster.grid.pixels();
-    let choose = |part: &Picture<'_>| match bounds_of_content(part, exec)? {
-        // Content that fills the frame has been seen already.
-        Some(bounds) if bounds.iter().map(Range::len).product::<usize>() <= frame / 2 => {
-            let content = part.raster.crop(&bounds);
-            Ok(Some(Glance::take(&Picture::survey(&content, exec)?, exec)?.choose(exec.simd())))
-        }
-        _ => Ok(None),
+    let choose = |part: &Picture<'_>, bounds: &[Range<usize>]| {
+        let content = part.raster.crop(bounds);
+        Ok(Some(Glance::take(&Picture::survey(&content, exec)?, exec)?.choose(exec.simd())))
     };
-    match frame {
-        ..LARGE_PIXELS => choose(picture),
-        _ => with_sample(picture.raster, exec, |parts| choose(&Picture::survey(parts, exec)?)),
+    // Content that fills the frame has been seen already.
+    let is_small = |bounds: &Window| bounds.iter().map(Range::len).product::<usize>() <= frame / 2;
+    match bounds_of_content(picture, exec)? {
+        Some(bounds) if is_small(&bounds) => choose(picture, &bounds),
+        Some(_) if frame >= LARGE_PIXELS => with_sample(picture.raster, exec, |parts| {
+            let parts = Picture::survey(parts, exec)?;
+            bounds_of_content(&parts, exec)?
+                .filter(is_small)
+                .map_or(Ok(None), |bounds| choose(&parts, &bounds))
+        }),
+        _ => Ok(None),
     }
 }
 
