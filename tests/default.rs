@@ -64,6 +64,13 @@ fn every_disc_of_a_crowd_is_a_region() {
 #[test]
 fn a_crowd_in_one_part_of_a_frame_is_a_crowd() {
     let mut gaussian = scene::gaussian(1);
+    let pixels = Array2::from_shape_fn((600, 700), |(y, x)| {
+        (40.0 + 120.0 * common::colony(y.wrapping_sub(40), x.wrapping_sub(450)) + 6.0 * gaussian())
+            as u8
+    });
+    assert_eq!(segment(&pixels).count(), 145);
+
+    let mut gaussian = scene::gaussian(1);
     for side in (400..=1200).step_by(100).chain([512]) {
         let pixels = Array2::from_shape_fn((side, side), |(y, x)| {
             (40.0 + 120.0 * common::colony(side - 1 - y, side - 1 - x) + 6.0 * gaussian()) as u8

@@ -11,6 +11,7 @@ use super::survey::windows::{Window, bounds_of_content, with_sample};
 use super::survey::{Picture, Point, Steps, Unevenness};
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch};
+use crate::raster::Raster;
 use crate::subject::Subject;
 
 /// The network's outputs, each the logit that the subject suits.
@@ -20,7 +21,7 @@ pub(super) const SUBJECTS: [Subject; 4] =
 /// A photograph that is taken for a drawing shatters, so graphics must lead photo by this many logits.
 const GRAPHICS_MARGIN: f32 = 2.0;
 
-/// In a frame of this many pixels, content may lie in several far places, so it is first gathered in a sample.
+/// In a frame of this many pixels, content that lies in several far places is gathered in a sample.
 const LARGE_PIXELS: usize = 1 << 20;
 /// The quartiles of a flat frame are 1.35 times its noise apart, and this if a quarter of it is content.
 const FLAT_SPAN_IN_NOISE: f32 = 2.0;
@@ -33,19 +34,16 @@ pub(super) fn subject_of_content(picture: &Picture<'_>, exec: Exec<'_>) -> Resul
         return Ok(None);
     }
     let frame = picture.raster.grid.pixels();
-    let choose = |part: &Picture<'_>, bounds: &[Range<usize>]| {
-        let content = part.raster.crop(bounds);
-        Ok(Some(Glance::take(&Picture::survey(&content, exec)?, exec)?.choose(exec.simd())))
-    };
     // Content that fills the frame has been seen already.
     let is_small = |bounds: &Window| bounds.iter().map(Range::len).product::<usize>() <= frame / 2;
+    let subject_of = |content: Raster<'_>| {
+        Ok(Glance::take(&Picture::survey(&content, exec)?, exec)?.choose(exec.simd()))
+    };
     match bounds_of_content(picture, exec)? {
-        Some(bounds) if is_small(&bounds) => choose(picture, &bounds),
+        Some(bounds) if is_small(&bounds) => subject_of(picture.raster.crop(&bounds)).map(Some),
         Some(_) if frame >= LARGE_PIXELS => with_sample(picture.raster, exec, |parts| {
-            let parts = Picture::survey(parts, exec)?;
-            bounds_of_content(&parts, exec)?
-                .filter(is_small)
-                .map_or(Ok(None), |bounds| choose(&parts, &bounds))
+            let bounds = bounds_of_content(&Picture::survey(parts, exec)?, exec)?;
+            bounds.filter(is_small).map(|bounds| subject_of(parts.crop(&bounds))).transpose()
         }),
         _ => Ok(None),
     }
