@@ -22,6 +22,14 @@ impl Planes {
         steps.iter().try_fold(self, |planes, &step| planes.blur(step, exec))
     }
 
+    /// Moves each value towards the blur of step 1, by at most its channel's limit. That removes faint
+    /// detail, and leaves edges sharp (coring, or soft thresholding).
+    pub fn cored(self, limits: [f32; 3], exec: Exec<'_>) -> Result<Self> {
+        self.blur(1, exec)?.mixed(&self, exec, move |channel, smooth, own| {
+            at_most(at_least(smooth, own - limits[channel]), own + limits[channel])
+        })
+    }
+
     /// The first channel's highest value within two steps.
     pub fn dilate(&self, step: usize, exec: Exec<'_>) -> Result<Self> {
         self.filter(step, 1, exec, |[a, b, c, d, e]| {

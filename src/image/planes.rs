@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use fearless_simd::{f32x16, prelude::*};
 
 use crate::error::Result;
-use crate::exec::{Exec, Level, lanes};
+use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::raster::Grid;
 
 pub(crate) const LANES: usize = 16;
@@ -144,6 +144,25 @@ impl Planes {
             })
         })?;
         Ok(Self { grid, pitch, channels, values })
+    }
+
+    /// Replaces each value by a `mix` of its channel, itself and its like in `other`.
+    pub(super) fn mixed(
+        mut self,
+        other: &Self,
+        exec: Exec<'_>,
+        mix: impl Fn(usize, f32, f32) -> f32 + Sync,
+    ) -> Result<Self> {
+        let (stride, channels) = (stride(self.grid), self.channels);
+        exec.fill(0..self.grid.lines(), channels * stride, &mut self.values, |strip, values| {
+            let others = other.values[strip.start * channels * stride..].chunks_exact(stride);
+            let rows = values.chunks_exact_mut(stride).zip(others).zip((0..channels).cycle());
+            dispatch!(exec.simd(), _ => for ((row, others), channel) in rows {
+                row.iter_mut().zip(others).for_each(|(own, &other)| *own = mix(channel, *own, other));
+            });
+            exec.check()
+        })?;
+        Ok(self)
     }
 
     /// What other planes over the same cells are built from.

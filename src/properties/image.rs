@@ -61,6 +61,16 @@ proptest! {
     }
 
     #[test]
+    fn coring_moves_towards_the_blur_by_at_most_its_limit(values in noise(), limit in 0.0..100.0_f32) {
+        let [blurred, cored] = everywhere(|| Exec::run_to_end(|exec| {
+            let planes = planes(&values, [1.0; 3], exec);
+            Ok([array(&planes.blur(1, exec)?), array(&planes.cored([limit; 3], exec)?)])
+        }));
+        let expected = &values + (blurred - &values).clamp(-limit, limit);
+        prop_assert!(cored.abs_diff_eq(&expected, 1e-3));
+    }
+
+    #[test]
     fn a_cell_is_the_mean_of_the_valid_pixels_under_it(values in noise(), side in 0.4..5.0, least in 0.0..200.0_f32) {
         let grid = Grid::new(values.shape()).unwrap();
         let resampling = Resampling::new(grid, [2.0, 1.0, 1.0], side);

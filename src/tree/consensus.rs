@@ -17,7 +17,11 @@ pub(super) const START: f32 = -2.8;
 const HEIGHTS: [f32; 2] = [-0.7, 1.4];
 /// Borders stay whose mean height is above this. The runs leave more of them than one plain run, on which
 /// a fit sets its cut.
-const CUT: f32 = 0.24;
+const CUT: f32 = 0.3;
+/// The model's own cost of a pair errs in other ways than the runs do, so it has this share of the say,
+/// between these bounds.
+const OWN_SHARE: f32 = 0.4;
+const OWN_COSTS: [f32; 2] = [-2.0, 2.5];
 /// A wrong merge spoils more the larger its regions, so a height rises by this for each factor of e in their
 /// mass, over this share of the picture. It falls by at most the last, so that a clear small thing stays.
 const MASS_SLOPE: f32 = 0.1;
@@ -64,13 +68,18 @@ pub(super) fn merge<R: Pooled, B: AddAssign + Copy + Sync, C: Criterion<R, B>>(
         })?;
     let weighted = |(index, border): (usize, &Border<Edge<B>>)| {
         let total: f32 = runs.iter().map(|heights| heights[index]).sum();
-        (total / RUNS as f32 - CUT) * border.total.length
+        total / RUNS as f32 * border.total.length
     };
     let heights = graph.borders.iter().enumerate().map(weighted).collect();
     let usual_mass = USUAL_SHARE * graph.nodes[1..].iter().map(|node| node.size).sum::<f32>();
     let section = if is_volume { 2.0 / 3.0 } else { 0.5 };
-    let mut linkage =
-        AverageLinkage { open: places(), weighted_heights: heights, usual_mass, section };
+    let mut linkage = AverageLinkage {
+        cost: cost(),
+        open: places(),
+        weighted_heights: heights,
+        usual_mass,
+        section,
+    };
     merged.forget_costs();
     merged.merge_up_to(0.0, &mut linkage, exec)?;
     merged.forget_costs();
@@ -127,7 +136,8 @@ impl<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>> Criterion<R, B> for Sha
     }
 }
 
-struct AverageLinkage {
+struct AverageLinkage<C> {
+    cost: C,
     open: Open,
     /// Each border's mean height times its length.
     weighted_heights: Vec<f32>,
@@ -136,18 +146,21 @@ struct AverageLinkage {
     section: f32,
 }
 
-impl<R: Pooled, B: AddAssign + Copy> Criterion<R, B> for AverageLinkage {
+impl<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>> Criterion<R, B> for AverageLinkage<C> {
     fn costs(&mut self, graph: &Graph<R, B>, borders: &[u32], costs: &mut Vec<f32>) {
         let mut sums = foldhash::HashMap::<[u32; 2], f32>::default();
         for &(border, [a, b]) in &self.open {
             *sums.entry([a.min(b), a.max(b)]).or_default() += self.weighted_heights[border];
         }
-        costs.extend(borders.iter().map(|&index| {
+        self.cost.costs(graph, borders, costs);
+        for (cost, &index) in costs.iter_mut().zip(borders) {
             let (border, mass) = (&graph.borders[index as usize], graph.pair(index).mass());
             let bulk = (MASS_SLOPE * ln(mass / self.usual_mass)).max(-GREATEST_FALL);
             let neck = NECK_SLOPE * (self.section * ln(mass) - ln(0.5 * border.total.length));
-            sums[&border.regions] / border.total.length + bulk + neck.clamp(0.0, GREATEST_RISE)
-        }));
+            let height = sums[&border.regions] / border.total.length;
+            let blend = height + OWN_SHARE * (cost.clamp(OWN_COSTS[0], OWN_COSTS[1]) - height);
+            *cost = blend - CUT + bulk + neck.clamp(0.0, GREATEST_RISE);
+        }
     }
 
     fn renumber(&mut self, table: &[u32]) {

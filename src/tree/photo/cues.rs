@@ -20,6 +20,8 @@ const CHROMA_GAIN: f32 = 4.0;
 /// The gain falls, down to the second number, as noise in the chroma exceeds the first, in levels.
 const QUIET_CHROMA: f32 = 4.0;
 const MIN_CHROMA_GAIN: f32 = 0.7;
+/// Finest detail of up to this many levels, in lightness and in raised chroma, is taken for noise.
+const CORING: [f32; 3] = [1.0, 4.0, 4.0];
 /// The further weight of chroma in broad edges.
 const BROAD_CHROMA_GAIN: f32 = 2.0;
 /// Detail and slopes of about these sizes, in levels, are rounding and have no direction.
@@ -62,9 +64,9 @@ impl Palette {
         }
     }
 
-    /// Lightness, and for colour two channels of chroma.
+    /// Lightness, and for colour two channels of chroma, without the faintest detail.
     pub fn colors(self, levels: &Planes, exec: Exec<'_>) -> Result<Planes> {
-        Planes::build(levels.layout(), levels.channels, 1, exec, || {
+        let colors = Planes::build(levels.layout(), levels.channels, 1, exec.part(0.5), || {
             let mut scratch = Vec::new();
             move |line, output: &mut RowsMut<'_>| {
                 if levels.channels == 1 {
@@ -76,7 +78,8 @@ impl Palette {
                     self.encode([0, 1, 2].map(|channel| rgb.written(channel)), output.rows())
                 })
             }
-        })
+        })?;
+        colors.cored(CORING, exec.part(0.5))
     }
 }
 
