@@ -80,6 +80,22 @@ fn a_crowd_in_one_part_of_a_frame_is_a_crowd() {
 }
 
 #[test]
+fn discs_of_unlike_colours_are_all_found() {
+    let colors = [[220, 30, 30], [30, 180, 30], [30, 60, 220], [240, 220, 30], [150, 150, 150]];
+    let truth = Array2::from_shape_fn((400, 500), |(y, x)| {
+        let (row, column) = (y / 50, x / 50);
+        let offset = |at: usize, shift: usize| (at % 50).abs_diff(15 + shift % 20).pow(2);
+        let square = offset(y, 7 * column + row * row) + offset(x, 11 * row + column * column);
+        if square < 120 { (row * 3 + column) as u32 % 4 } else { 4 }
+    });
+    let mut gaussian = scene::gaussian(1);
+    let pixels = Array3::from_shape_fn((400, 500, 3), |(y, x, channel)| {
+        (f64::from(colors[truth[[y, x]] as usize][channel]) + 4.0 * gaussian()) as u8
+    });
+    assert_matches(&modeseg::segment(&Raster::rgb(&pixels).unwrap()).unwrap(), &truth, "discs");
+}
+
+#[test]
 fn one_more_row_or_slice_changes_little() {
     for extra in 0..4 {
         for [height, width] in [[238, 318], [478, 638], [510, 510]] {
@@ -197,6 +213,39 @@ fn outliers_and_padding_hide_nothing() {
         let found = segment(&frame);
         let square = found.mask(found.labels()[[41, 61]]).unwrap();
         assert_eq!(square.iter().filter(|&&is_in| is_in).count(), 16, "a hot pixel at {place:?}");
+    }
+}
+
+#[test]
+fn wide_fields_show_through_noise_above_their_contrast() {
+    let fields = fields();
+    let truth = Array2::from_shape_fn((300, 360), |(y, x)| fields[[y / 2, x / 2]]);
+    let mut random = uniform();
+    let one_look = truth.mapv(|field| -random().ln() * 2.5_f64.powi(field as i32));
+    assert_matches(&segment(&one_look), &truth, "intensity");
+    assert_matches(&segment(&one_look.sqrt()), &truth, "amplitude");
+    assert_matches(&segment(&one_look.ln()), &truth, "decibels");
+}
+
+#[test]
+fn a_logo_keeps_its_small_parts_in_any_noisy_frame() {
+    let ink = |y: usize, x: usize| match (y, x) {
+        (..140, ..140) if y.abs_diff(70).pow(2) + x.abs_diff(70).pow(2) < 3600 => 1,
+        (30..130, 150..260) => 2,
+        (160..184, 10..250) if x % 20 < 4 || (y < 164 && x % 20 < 14) => 3,
+        _ => 0,
+    };
+    for side in [300, 700, 1600] {
+        let truth = Array2::from_shape_fn((side, side), |(y, x)| {
+            ink(y.wrapping_sub(side / 4), x.wrapping_sub(20))
+        });
+        let (colors, mut gaussian) =
+            ([[225, 225, 220], [50, 145, 135], [205, 105, 85], [45, 75, 85]], scene::gaussian(1));
+        let pixels = Array3::from_shape_fn((side, side, 3), |(y, x, channel)| {
+            (f64::from(colors[truth[[y, x]] as usize][channel]) + 5.0 * gaussian()) as u8
+        });
+        let found = modeseg::segment(&Raster::rgb(&pixels).unwrap()).unwrap();
+        assert_matches(&found, &truth, &format!("a side of {side}"));
     }
 }
 

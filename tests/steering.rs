@@ -41,6 +41,40 @@ fn seeds_that_disagree_in_one_leaf_are_all_obeyed() {
 }
 
 #[test]
+fn a_stroke_does_not_claim_what_it_grazes_but_a_click_does() {
+    // A row of twelve dark tiles, over two light halves that are much alike.
+    let pixels = Array2::from_shape_fn((80, 240), |(y, x)| match y {
+        ..20 => 20 + 60 * (x / 20 % 2) as u8,
+        _ => 220 + 8 * u8::from(x < 120),
+    });
+    let tree = SupTree::new().subject(modeseg::Subject::Graphics);
+    let tree = tree.hierarchy(&Raster::grey(&pixels).unwrap()).unwrap();
+    let mut seeds = Array2::zeros(pixels.dim());
+    seeds.slice_mut(s![15..20, ..]).fill(1);
+    seeds.slice_mut(s![60, 130..]).fill(2);
+    let mut claims_the_left = |place: [usize; 2]| {
+        seeds[place] = 1;
+        let values = tree.cut_by_seeds(&seeds).unwrap();
+        assert!(seeds.indexed_iter().all(|((y, x), &seed)| seed == 0 || values[[y, x]] == seed));
+        values[[70, 10]] == 1
+    };
+    assert!(!claims_the_left([20, 50]));
+    assert!(claims_the_left([22, 90]));
+}
+
+#[test]
+fn a_stroke_claims_the_small_shapes_that_it_crosses() {
+    let is_shape = |y: usize, x: usize| (10..20).contains(&y) && x % 30 > 20;
+    let pixels = Array2::from_shape_fn((90, 600), |(y, x)| 200 * u8::from(is_shape(y, x)));
+    let mut seeds = Array2::zeros(pixels.dim());
+    seeds.row_mut(15).fill(1);
+    seeds.row_mut(80).fill(2);
+    let tree = SupTree::new().hierarchy(&Raster::grey(&pixels).unwrap()).unwrap();
+    let values = tree.cut_by_seeds(&seeds).unwrap();
+    assert!(values.indexed_iter().all(|(at, &value)| !is_shape(at[0], at[1]) || value == 1));
+}
+
+#[test]
 fn classes_withstand_noise_and_shading() {
     let truth = Array2::from_shape_fn((160, 160), |(y, x)| 1 + ((y / 20 + x / 16) % 3) as u32);
     let mut gaussian = scene::gaussian(1);

@@ -4,18 +4,29 @@ import sys
 from functools import partial
 
 import modeseg
+import numpy as np
 from cluster import cluster
 from pictures import photographs
 from seams import agreement
-from timing import Rust, python_timer, row
+from timing import Rust, python_timer
+
+PAIRS = 300
 
 
 def overhead() -> None:
+    """The machine drifts by more than the difference, so each call is set against its neighbour."""
     rust, images = Rust(), photographs()["481x321"]
+    print("| Threads | Python, ms | Rust, ms | Median ratio | Quartiles |\n|--:|--:|--:|--:|---|")
     for threads in [1, 2]:
         ours = python_timer(partial(modeseg.segment, threads=None if threads > 1 else 1))
-        work = f"`modeseg.segment`, threads = {threads}"
-        row(work, "481x321", "itself in Rust", ours, rust.timer("tree", threads), images)
+        timers = [ours, rust.timer("tree", threads)]
+        inputs = (images[pair % len(images)] for pair in range(PAIRS))
+        times = 1e3 * np.array([[timer(image) for timer in timers] for image in inputs])
+        low, middle, high = np.quantile(times[:, 0] / times[:, 1], [0.25, 0.5, 0.75])
+        python, native = np.median(times, axis=0)
+        print(
+            f"| {threads} | {python:.1f} | {native:.1f} | {middle:.3f} | {low:.2f} to {high:.2f} |"
+        )
 
 
 if __name__ == "__main__":

@@ -345,7 +345,7 @@ impl Labelled {
     }
 
     /// From its lowest level to its highest.
-    fn span(&self) -> f64 {
+    pub fn span(&self) -> f64 {
         let ends =
             self.pixels.fold((255, 0), |(low, high), &level| (level.min(low), level.max(high)));
         f64::from(ends.1 - ends.0)

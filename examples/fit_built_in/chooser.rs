@@ -14,7 +14,7 @@ use crate::scenes::{self, Random, Scene};
 const PHOTO_WEIGHT: f32 = 3.0;
 /// The mean step between pixels of a drawing under light noise, over its span, is at most this.
 const MAX_ROUGHNESS: f64 = 0.045;
-const RADAR_SCENES: u64 = 400;
+const RADAR_SCENES: u64 = 600;
 /// The work is shared out among this many threads, whatever the machine.
 const PARTS: usize = 2;
 
@@ -119,6 +119,22 @@ fn noisy_print(picture: Labelled, random: &mut Random) -> Labelled {
     picture.noisy(random, sigma)
 }
 
+/// A clear page under noise of up to a seventh of its contrast.
+fn grainy_print(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = picture.zoomed(random.uniform(1.2, 2.2));
+    let sigma = picture.span() / random.uniform(7.0, 16.0);
+    picture.noisy(random, sigma)
+}
+
+/// As in poor light, with noise of up to half its contrast.
+fn underexposed(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture =
+        if random.chance(0.4) && picture.pixels.dim().3 == 3 { picture.grey() } else { picture };
+    let picture = reframed(picture, random).faded(random);
+    let sigma = picture.span() / random.log_uniform(2.0, 20.0);
+    picture.noisy(random, sigma)
+}
+
 fn print(picture: Labelled, random: &mut Random) -> Labelled {
     let picture = match random.integer(0, 9) {
         0 | 1 => picture.tiled(random.integer(2, 3)),
@@ -168,6 +184,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
     let logo: fn(u64) -> Scene = |seed| scenes::page(2 * seed + 1);
     let kinds: &[Kind<'_>] = &[
         (&[Photo], Source::Real(&photos), photograph, 36),
+        (&[Photo], Source::Real(&photos), underexposed, 5),
         (&[Photo], Source::Generated(scenes::photo, 1500), scene, 1),
         (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
         (&[Photo], Source::Generated(scenes::cutouts, 600), scene, 1),
@@ -187,7 +204,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Blobs], Source::Real(&tissue), histology, 130),
         (&[Blobs], Source::Generated(scenes::blobs, 2000), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
-        (&[Blobs], Source::Generated(scenes::discs, 700), micrograph, 1),
+        (&[Blobs], Source::Generated(scenes::discs, 1100), micrograph, 1),
         (&[Blobs, Photo], Source::Generated(scenes::spots, 200), |spots, _| spots, 1),
         (&[Blobs], Source::Real(&nuclei), colony, 2),
         (&[Blobs], Source::Real(&stained), colony, 2),
@@ -202,6 +219,9 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Graphics], Source::Generated(text, 2000), print, 1),
         (&[Graphics], Source::Generated(logo, 1000), print, 1),
         (&[Graphics], Source::Generated(logo, 1000), noisy_print, 2),
+        (&[Graphics], Source::Generated(text, 600), grainy_print, 1),
+        (&[Graphics], Source::Generated(logo, 300), grainy_print, 1),
+        (&[Graphics], Source::Generated(scenes::confetti, 800), |discs, _| discs, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {
@@ -230,7 +250,13 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
             let scene =
                 if seed < 100 { photos[seed as usize].clone() } else { scenes::photo(seed).into() };
             let scene = if scene.pixels.dim().3 == 3 { scene.grey() } else { scene };
-            fit.add(&Raster::volume(&scene.speckled(random), Channels::Grey)?, &[Photo], 1.0)?;
+            // As intensity, as amplitude, or in decibels.
+            let scale: fn(f32) -> f32 = [|own| own, f32::sqrt, f32::ln][seed as usize % 3];
+            fit.add(
+                &Raster::volume(&scene.speckled(random).mapv(scale), Channels::Grey)?,
+                &[Photo],
+                1.0,
+            )?;
         }
         Ok(fit)
     };

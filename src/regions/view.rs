@@ -68,7 +68,7 @@ impl<'a> LabelView<'a> {
 }
 
 /// Replaces each label by its rank among those that occur, and returns those.
-fn close_gaps(labels: &mut [u32]) -> Vec<u32> {
+pub(super) fn close_gaps(labels: &mut [u32]) -> Vec<u32> {
     let highest = labels.iter().fold(0, |highest, &label| label.max(highest)) as usize;
     if highest / 4 > labels.len() {
         let mut names = labels.to_vec();

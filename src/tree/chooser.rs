@@ -25,25 +25,37 @@ const GRAPHICS_MARGIN: f32 = 2.0;
 const LARGE_PIXELS: usize = 1 << 20;
 /// The quartiles of a flat frame are 1.35 times its noise apart, and this if a quarter of it is content.
 const FLAT_SPAN_IN_NOISE: f32 = 2.0;
+/// Content is shown with a margin, as the pictures that the network knows have one.
+const CONTENT_PER_MARGIN: usize = 8;
 
-/// The subject of what a mostly flat frame shows in some part, which the strips of a glance may pass over.
-pub(super) fn subject_of_content(picture: &Picture<'_>, exec: Exec<'_>) -> Result<Option<Subject>> {
+/// Does `work` on a glance at what a mostly flat frame shows in some part, which the strips of a glance at
+/// the whole may pass over.
+pub(super) fn glance_at_content<R>(
+    picture: &Picture<'_>,
+    exec: Exec<'_>,
+    work: impl FnOnce(&Glance<'_>) -> R,
+) -> Result<Option<R>> {
     let (sample, channel) = (&picture.sample, picture.sample.channels / 2);
     let [low, high] = sample.quantiles([0.25, 0.75], |point| point.block(channel)[0]);
     if high - low > FLAT_SPAN_IN_NOISE * sample.median_noise(channel) {
         return Ok(None);
     }
-    let frame = picture.raster.grid.pixels();
-    // Content that fills the frame has been seen already.
-    let is_small = |bounds: &Window| bounds.iter().map(Range::len).product::<usize>() <= frame / 2;
-    let subject_of = |content: Raster<'_>| {
-        Ok(Glance::take(&Picture::survey(&content, exec)?, exec)?.choose(exec.simd()))
+    let glance_at = |whole: &Raster<'_>, bounds: Window| {
+        let widened = bounds.into_iter().zip(whole.shape()).map(|(range, &extent)| {
+            let margin = range.len() / CONTENT_PER_MARGIN;
+            range.start.saturating_sub(margin)..extent.min(range.end + margin)
+        });
+        let content = whole.crop(&Vec::from_iter(widened));
+        Ok(work(&Glance::take(&Picture::survey(&content, exec)?, exec)?))
     };
+    // Content that fills the frame has been seen already.
+    let frame = picture.raster.grid.pixels();
+    let is_small = |bounds: &Window| bounds.iter().map(Range::len).product::<usize>() <= frame / 2;
     match bounds_of_content(picture, exec)? {
-        Some(bounds) if is_small(&bounds) => subject_of(picture.raster.crop(&bounds)).map(Some),
+        Some(bounds) if is_small(&bounds) => glance_at(picture.raster, bounds).map(Some),
         Some(_) if frame >= LARGE_PIXELS => with_sample(picture.raster, exec, |parts| {
             let bounds = bounds_of_content(&Picture::survey(parts, exec)?, exec)?;
-            bounds.filter(is_small).map(|bounds| subject_of(parts.crop(&bounds))).transpose()
+            bounds.map(|bounds| glance_at(parts, bounds)).transpose()
         }),
         _ => Ok(None),
     }
@@ -111,6 +123,7 @@ impl<'a> Glance<'a> {
             sink.put([name, ", low"], features::Curve::Plain, low / (low.abs() + 16.0));
             sink.put([name, ", high"], features::Curve::Plain, high / (high.abs() + 16.0));
         }
+        sink.log("spare gain", picture.spare_gain().clamp(1.0, 4.0));
         sink.plain("is dithered", f32::from(picture.is_dithered()));
         sink.plain("is volume", f32::from(picture.dimensions() == 3));
     }

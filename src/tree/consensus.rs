@@ -15,9 +15,11 @@ use crate::regions::{Agglomerator, Border, Criterion, Edge, Graph, Pair, Pooled}
 pub(super) const START: f32 = -2.8;
 /// Heights count only between these, so that no one run outvotes the rest.
 const HEIGHTS: [f32; 2] = [-0.7, 1.4];
-/// Borders stay whose mean height is above this. The runs leave more of them than one plain run, on which
+/// Borders stay whose blended height is above this. The runs leave more of them than one plain run, on which
 /// a fit sets its cut.
 const CUT: f32 = 0.3;
+/// People take a photograph's foliage for one texture, but not a scan's tissues. Much lower, smeared noise shatters.
+const VOLUME_CUT: f32 = -0.8;
 /// The model's own cost of a pair errs in other ways than the runs do, so it has this share of the say,
 /// between these bounds.
 const OWN_SHARE: f32 = 0.4;
@@ -72,13 +74,14 @@ pub(super) fn merge<R: Pooled, B: AddAssign + Copy + Sync, C: Criterion<R, B>>(
     };
     let heights = graph.borders.iter().enumerate().map(weighted).collect();
     let usual_mass = USUAL_SHARE * graph.nodes[1..].iter().map(|node| node.size).sum::<f32>();
-    let section = if is_volume { 2.0 / 3.0 } else { 0.5 };
+    let (section, cut) = if is_volume { (2.0 / 3.0, VOLUME_CUT) } else { (0.5, CUT) };
     let mut linkage = AverageLinkage {
         cost: cost(),
         open: places(),
         weighted_heights: heights,
         usual_mass,
         section,
+        cut,
     };
     merged.forget_costs();
     merged.merge_up_to(0.0, &mut linkage, exec)?;
@@ -144,6 +147,7 @@ struct AverageLinkage<C> {
     usual_mass: f32,
     /// The power of a region's size that gives its cross-section.
     section: f32,
+    cut: f32,
 }
 
 impl<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>> Criterion<R, B> for AverageLinkage<C> {
@@ -159,7 +163,7 @@ impl<R: Pooled, B: AddAssign + Copy, C: Criterion<R, B>> Criterion<R, B> for Ave
             let neck = NECK_SLOPE * (self.section * ln(mass) - ln(0.5 * border.total.length));
             let height = sums[&border.regions] / border.total.length;
             let blend = height + OWN_SHARE * (cost.clamp(OWN_COSTS[0], OWN_COSTS[1]) - height);
-            *cost = blend - CUT + bulk + neck.clamp(0.0, GREATEST_RISE);
+            *cost = blend - self.cut + bulk + neck.clamp(0.0, GREATEST_RISE);
         }
     }
 

@@ -4,7 +4,7 @@ use ndarray::ArrayViewMutD;
 
 use super::block::BLOCK_CELLS;
 use super::cells::{Cells, ScaleSpace, typical_diameter};
-use super::chooser::{Glance, subject_of_content};
+use super::chooser::{Glance, glance_at_content};
 use super::engine::{Describer, FittedCost, Plan, Scorer, Sizing, ball};
 use super::graphics::Graphics;
 use super::model::{CellNetworks, Networks};
@@ -130,7 +130,12 @@ impl SupTree {
         match &request.networks.cells {
             None => request.grow(self.plain_setup(subject, picture, steps), self.size, exec),
             Some(cells) if picture.raster.grid.pixels() <= WHOLE_PIXELS => {
-                request.grow_cells(cells, self.size, exec)
+                match request.grow_cells(cells, self.size, exec)? {
+                    grown if self.is_mistaken(&grown) => {
+                        self.as_photo().grow(picture, given, extent, exec.part(0.0))
+                    }
+                    grown => Ok(grown),
+                }
             }
             // The size is then tried on a sample only, and it is the sample that tiles of this picture take.
             Some(_) => {
@@ -173,11 +178,22 @@ impl SupTree {
                 let found = scales.choose(&cells.scale, Some(size), exec.simd());
                 (subject, Setup::Cells(Cells::new(subject, &scales, found, &[])), Some(size))
             }
-            (Some(cells), None) => {
-                let grown = request.grow_cells(cells, None, exec)?;
-                (subject, grown.setup, grown.summary.size())
-            }
+            (Some(cells), None) => match request.grow_cells(cells, None, exec)? {
+                grown if self.is_mistaken(&grown) => {
+                    self.as_photo().settle(picture, exec.part(0.0))?
+                }
+                grown => (subject, grown.setup, grown.summary.size()),
+            },
         })
+    }
+
+    /// Whether the picture was taken for a crowd, in which nothing was then found.
+    fn is_mistaken(&self, grown: &Grown) -> bool {
+        self.given_subject() == Subject::Auto && grown.sizes.is_empty()
+    }
+
+    fn as_photo(&self) -> Self {
+        Self { subject: Subject::Photo, ..self.clone() }
     }
 
     /// How far `segment` must merge.
@@ -254,11 +270,15 @@ fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Su
             let glance = Glance::take(picture, exec)?;
             let whole = glance.choose(exec.simd());
             // A drawing with no noise is exact as it is.
-            let is_in_doubt = whole == Subject::Photo
-                || (whole == Subject::Graphics && picture.sample.median_noise(0) > 0.0);
-            let is_crowd =
-                is_in_doubt && subject_of_content(picture, exec)? == Some(Subject::Blobs);
-            (if is_crowd { Subject::Blobs } else { whole }, glance.steps)
+            let is_exact = whole == Subject::Graphics && picture.sample.median_noise(0) == 0.0;
+            let content = if is_exact {
+                None
+            } else {
+                glance_at_content(picture, exec, |content| content.choose(exec.simd()))?
+            };
+            // Only these two keep small things on a wide ground.
+            let content = content.filter(|own| matches!(own, Subject::Blobs | Subject::Graphics));
+            (content.unwrap_or(whole), glance.steps)
         }
         Subject::Graphics => (subject, Steps::count(picture, exec)?),
         _ => (subject, Steps::default()),
@@ -291,10 +311,9 @@ impl Request<'_> {
         let (mut retries, mut exec) = (if size.is_none() { RETRIES } else { 0 }, exec.part(0.9));
         loop {
             let setup = Setup::Cells(Cells::new(self.networks.subject, &scales, found, &[]));
-            let mut grown = self.grow(setup, Some(found.size), exec)?;
+            let grown = self.grow(setup, Some(found.size), exec)?;
             let measured =
-                typical_diameter(std::mem::take(&mut grown.sizes), self.picture.dimensions())
-                    .map(known);
+                typical_diameter(grown.sizes.clone(), self.picture.dimensions()).map(known);
             match measured.filter(|size| {
                 retries > 0 && (size / found.size).max(found.size / size) > SIZE_TOLERANCE
             }) {

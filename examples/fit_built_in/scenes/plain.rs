@@ -3,7 +3,7 @@
 use modeseg::Classes;
 use modeseg::ndarray::{Array2, Array3, Array4, Axis};
 
-use super::draw::{Field, Grid, Labels, length, minus};
+use super::draw::{Field, Grid, Labels, length, minus, palette};
 use super::{Random, Scene};
 
 /// A field with no object: shading, and noise that lenses or compression have smeared.
@@ -90,7 +90,34 @@ pub fn ruled(seed: u64) -> Scene {
 /// Separate discs or balls of one size and level, from a handful to a dense crowd.
 pub fn discs(seed: u64) -> Scene {
     let random = &mut Random::for_kind("discs", seed);
-    let is_volume = random.chance(0.2);
+    let is_volume = random.chance(0.25);
+    let (grid, cover, labels) = place_discs(random, is_volume);
+    let (step, sign) = (random.uniform(30.0, 160.0), random.sign());
+    let (ground, noise) = (128.0 - sign * 90.0, step / random.log_uniform(5.0, 60.0));
+    grid.scene(&labels.mapv(|label| label.min(1)), true, 1, |index, _| {
+        ground + sign * step * cover[index] + noise * random.gaussian()
+    })
+}
+
+/// Discs of unlike colours, or both brighter and darker than the ground. Blobs would follow one kind.
+pub fn confetti(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("confetti", seed);
+    let (grid, cover, labels) = place_discs(random, false);
+    let (is_grey, most) = (random.chance(0.35), random.integer(4, 10));
+    let colours = match is_grey {
+        true => [0.0, 1.0, -1.0].map(|sign| [128.0 + sign * random.uniform(50.0, 110.0); 3]).into(),
+        false => palette(random, 3, 90.0, most),
+    };
+    let noise = random.log_uniform(1.0, 8.0);
+    grid.scene(&labels, true, if is_grey { 1 } else { 3 }, |index, channel| {
+        let ink = colours[1 + labels[index] as usize % (colours.len() - 1)][channel];
+        let cover = if labels[index] == 0 { 0.0 } else { cover[index] };
+        colours[0][channel] + cover * (ink - colours[0][channel]) + noise * random.gaussian()
+    })
+}
+
+/// How much of each pixel the discs cover, and their numbers.
+fn place_discs(random: &mut Random, is_volume: bool) -> (Grid, Field, Labels) {
     let (grid, radius) = match is_volume {
         true => (Grid::volume(random, 48, 110, 2.0), random.log_uniform(3.0, 9.0)),
         false => (
@@ -98,29 +125,29 @@ pub fn discs(seed: u64) -> Scene {
             random.log_uniform(2.0, 22.0).min(random.log_uniform(3.0, 60.0)),
         ),
     };
-    let count = (random.log_uniform(0.0006, 0.6) / grid.coverage(radius)).clamp(5.0, 1500.0);
+    // Some fill a lattice, as wells and printed spots do.
+    let pitch = random.sometimes(0.3, 2.0 * radius + 5.0, 6.0 * radius + 5.0).max(1e-3);
+    let coverage =
+        if pitch > 1.0 && random.chance(0.6) { 0.6 } else { random.log_uniform(0.0006, 0.6) };
+    let count = (coverage / grid.coverage(radius)).clamp(5.0, 1500.0);
     let (mut cover, mut labels, mut placed) =
         (Field::zeros(grid.shape), Labels::zeros(grid.shape), vec![]);
     let (softness, gap) =
         (random.sometimes(0.5, 1.0, 1.0 + 0.3 * radius).max(1e-6), random.uniform(2.0, 5.0));
-    // Some lie on a lattice, as wells and printed spots do.
-    let pitch = random.sometimes(0.25, 2.0 * radius + 5.0, 5.0 * radius + 5.0).max(1e-3);
     for _ in 0..3 * count as usize {
         let mut centre = grid.place(random, radius + 1.0);
-        centre[1..].iter_mut().for_each(|at| *at = (*at / pitch).round() * pitch);
+        centre[usize::from(!is_volume)..]
+            .iter_mut()
+            .for_each(|at| *at = ((*at / pitch).floor() + 0.5) * pitch);
         if placed.len() < count as usize
             && placed.iter().all(|&old| length(minus(centre, old)) > 2.0 * radius + gap)
         {
             placed.push(centre);
             grid.around(centre, radius + softness, |index, offset| {
                 cover[index] += (0.5 + (radius - length(offset)) / softness).clamp(0.0, 1.0);
-                labels[index] |= u32::from(length(offset) < radius);
+                labels[index] |= placed.len() as u32 * u32::from(length(offset) < radius);
             });
         }
     }
-    let (step, sign) = (random.uniform(30.0, 160.0), random.sign());
-    let (ground, noise) = (128.0 - sign * 90.0, step / random.log_uniform(5.0, 60.0));
-    grid.scene(&labels, true, 1, |index, _| {
-        ground + sign * step * cover[index] + noise * random.gaussian()
-    })
+    (grid, cover, labels)
 }

@@ -8,29 +8,29 @@ use crate::math::decay;
 /// The kernel's standard deviation, in levels, and the density that any colour has.
 const BANDWIDTH: f32 = 7.0;
 const FLOOR: f32 = 1e-3;
-/// The most marks that are compared with.
+/// The most leaves that are compared with.
 const SAMPLES: usize = 256;
 
 /// Colours, each with its share.
 pub(super) struct ColorModel(Vec<([f32; 3], f32)>);
 
-fn sample(marks: &[Mark]) -> impl Iterator<Item = &Mark> + Clone {
-    marks.iter().step_by(marks.len().div_ceil(SAMPLES).max(1))
+fn sample<T>(items: &[T]) -> impl Iterator<Item = &T> {
+    items.iter().step_by(items.len().div_ceil(SAMPLES).max(1))
 }
 
 #[inline(always)]
-fn square([a, b, c]: [f32; 3], [d, e, f]: [f32; 3]) -> f32 {
+pub(super) fn square([a, b, c]: [f32; 3], [d, e, f]: [f32; 3]) -> f32 {
     (a - d) * (a - d) + (b - e) * (b - e) + (c - f) * (c - f)
 }
 
 impl ColorModel {
-    pub fn of(graph: &LeafGraph, marks: &[Mark]) -> Self {
-        let total: f32 = sample(marks).map(|mark| mark.pixels as f32).sum();
-        Self(
-            sample(marks)
-                .map(|mark| (graph.colors[mark.leaf as usize], mark.pixels as f32 / total))
-                .collect(),
-        )
+    /// That of some leaves, each with a weight.
+    pub fn of(graph: &LeafGraph, leaves: impl Iterator<Item = (u32, f32)>) -> Self {
+        let leaves = Vec::from_iter(leaves);
+        let total: f32 = sample(&leaves).map(|(_, weight)| weight).sum();
+        let shares =
+            sample(&leaves).map(|&(leaf, weight)| (graph.colors[leaf as usize], weight / total));
+        Self(shares.collect())
     }
 
     pub fn densities(&self, graph: &LeafGraph, simd: Level) -> Vec<f32> {

@@ -2,36 +2,31 @@
 
 use std::collections::VecDeque;
 
-use ndarray::{ArrayViewMutD, Axis, Ix3};
+use ndarray::ArrayViewMut3;
 
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::regions::{LabelView, Runs};
 
 /// Gives each pixel of a leaf that `is_shared` the value of the seed that is the fewest steps away.
-/// Seeds for which `is_slip` holds, by leaf and value, keep just their own pixels.
+/// Only seeds count for which `is_source` holds, by leaf and value.
 pub(super) fn divide(
     leaves: &Runs,
     is_shared: &[bool],
-    is_slip: impl Fn(u32, u32) -> bool,
+    is_source: impl Fn(u32, u32) -> bool,
     seeds: LabelView<'_>,
-    labels: ArrayViewMutD<'_, u32>,
+    mut labels: ArrayViewMut3<'_, u32>,
     exec: Exec<'_>,
 ) -> Result<()> {
     let (grid, width) = (leaves.grid, leaves.grid.width());
-    let labels = if labels.ndim() == 2 { labels.insert_axis(Axis(0)) } else { labels };
-    let mut labels = labels.into_dimensionality::<Ix3>().expect("there are three axes");
     let (mut is_open, mut queue) = (vec![false; grid.pixels()], VecDeque::new());
     for line in 0..grid.lines() {
         leaves.for_each_run(line, |leaf, run| {
             for x in if is_shared[leaf as usize] { run } else { 0..0 } {
                 match seeds.at((line, x)) {
                     0 => is_open[line * width + x] = true,
-                    value if is_slip(leaf, value) => {
-                        let (z, y) = grid.position(line);
-                        labels[[z, y, x]] = value;
-                    }
-                    value => queue.push_back((line, x, value)),
+                    value if is_source(leaf, value) => queue.push_back((line, x, value)),
+                    _ => {}
                 }
             }
         });

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::colors::square;
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::math::{decay, power};
@@ -13,6 +14,9 @@ use crate::regions::{Runs, borders};
 const COSTS: [f32; 2] = [-6.0, 3.0];
 const PATH_SCALE: f32 = 1.1;
 const BOND_SCALE: f32 = 1.7;
+/// A step in colour of this many levels leaves the price of a cut as it is, and a steeper one lowers it.
+const USUAL_STEP: f32 = 20.0;
+const FAINT_STEP: f32 = 5.0;
 /// The side of a photograph's typical leaf, in pixels.
 const USUAL_LEAF: f32 = 8.4;
 
@@ -52,6 +56,8 @@ impl LeafGraph {
                 let step = decay(COSTS[1] - cost, PATH_SCALE) / decay(COSTS[1], PATH_SCALE);
                 let bond = border.total as f32 * decay(cost - COSTS[0], BOND_SCALE)
                     / decay(-COSTS[0], BOND_SCALE);
+                let contrast = square(colors[a as usize], colors[b as usize]).sqrt();
+                let bond = bond * ((USUAL_STEP + FAINT_STEP) / (contrast + FAINT_STEP)).sqrt();
                 all.extend([
                     (a, Border { leaf: b, step, bond }),
                     (b, Border { leaf: a, step, bond }),
@@ -78,7 +84,7 @@ impl LeafGraph {
         self.weights.len()
     }
 
-    fn of(&self, leaf: u32) -> &[Border] {
+    pub(super) fn of(&self, leaf: u32) -> &[Border] {
         &self.borders[self.starts[leaf as usize]..self.starts[leaf as usize + 1]]
     }
 

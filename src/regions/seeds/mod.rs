@@ -6,14 +6,17 @@
 mod colors;
 mod flood;
 mod graph;
+mod marks;
 mod max_flow;
 
 use foldhash::HashSet;
-use ndarray::ArrayViewMutD;
+use ndarray::{ArrayViewMutD, Axis, Ix3};
 
 use self::colors::ColorModel;
 pub(super) use self::graph::LeafGraph;
+use self::marks::Mark;
 use self::max_flow::Network;
+use super::view::close_gaps;
 use super::{LabelView, Runs};
 use crate::error::{Error, Result};
 use crate::exec::Exec;
@@ -30,17 +33,6 @@ const RESOLUTION: f32 = 256.0;
 /// Cuts visit each leaf this often on average at most, so that thousands of values stay quick.
 const CUTS_PER_LEAF: usize = 16;
 
-/// A mark is a slip if its value has this many times its pixels, and so has another mark in its leaf.
-const SLIP: u32 = 8;
-
-/// The marked pixels of one value in one leaf. Values are ranks, from 1.
-#[derive(Clone, Copy)]
-struct Mark {
-    leaf: u32,
-    value: u32,
-    pixels: u32,
-}
-
 pub(super) fn spread(
     leaves: &Runs,
     graph: &LeafGraph,
@@ -48,8 +40,12 @@ pub(super) fn spread(
     mut labels: ArrayViewMutD<'_, u32>,
     exec: Exec<'_>,
 ) -> Result<()> {
-    let (strokes, names) = seeds.groups(exec.part(0.1))?;
-    let marks = marks(leaves, &strokes);
+    let strokes = seeds.pieces(exec.part(0.1))?;
+    let firsts = strokes.first_pixels().into_iter().skip(1);
+    // Each stroke's value, which then becomes its rank among the names.
+    let mut ranks = Vec::from_iter([0].into_iter().chain(firsts.map(|pixel| seeds.at(pixel))));
+    let names = close_gaps(&mut ranks);
+    let marks = marks::marks(leaves, graph, &strokes, &ranks);
     if marks.is_empty() {
         return Err(Error::parameter(
             "the number of seeds",
@@ -70,53 +66,26 @@ pub(super) fn spread(
 
     leaves
         .paint(labels.view_mut(), exec.part(0.1), |leaf| names[values[leaf as usize] as usize])?;
+    let labels = if labels.ndim() == 2 { labels.insert_axis(Axis(0)) } else { labels };
+    let mut labels = labels.into_dimensionality::<Ix3>().expect("there are three axes");
     if is_shared.contains(&true) {
-        let slips = HashSet::from_iter(
-            slips(&marks, &strokes.sizes()).map(|mark| (mark.leaf, names[mark.value as usize])),
-        );
-        flood::divide(
-            leaves,
-            &is_shared,
-            |leaf, value| slips.contains(&(leaf, value)),
-            seeds,
-            labels,
-            exec,
-        )?;
+        let sources = marks::without_slips(&marks, names.len());
+        let sources =
+            HashSet::from_iter(sources.iter().map(|mark| (mark.leaf, names[mark.value as usize])));
+        let is_source = |leaf, value| sources.contains(&(leaf, value));
+        flood::divide(leaves, &is_shared, is_source, seeds, labels.view_mut(), exec)?;
     }
-    Ok(())
-}
-
-/// By leaf, and then by value.
-fn marks(leaves: &Runs, strokes: &Runs) -> Vec<Mark> {
-    let (mut marks, mut row) = (Vec::new(), vec![0; leaves.grid.width()]);
-    for line in (0..leaves.grid.lines()).filter(|&line| strokes.labels(line) != [0]) {
-        leaves.paint_line(line, &mut row, |leaf| leaf);
-        strokes.for_each_run(line, |value, run| {
-            let parts = row[if value == 0 { 0..0 } else { run }]
-                .chunk_by(|a, b| a == b)
-                .filter(|part| part[0] != 0);
-            marks.extend(parts.map(|part| Mark {
-                leaf: part[0],
-                value,
-                pixels: part.len() as u32,
-            }));
+    // Grazes and slips keep just their own pixels. Left-out pixels are 0, and stay so.
+    for line in 0..leaves.grid.lines() {
+        let (z, y) = leaves.grid.position(line);
+        strokes.for_each_run(line, |stroke, run| {
+            for x in if stroke == 0 { 0..0 } else { run } {
+                let label = &mut labels[[z, y, x]];
+                *label = if *label == 0 { 0 } else { names[ranks[stroke as usize] as usize] };
+            }
         });
     }
-    marks.sort_unstable_by_key(|mark| (mark.leaf, mark.value));
-    marks.dedup_by(|next, kept| {
-        let is_same = (next.leaf, next.value) == (kept.leaf, kept.value);
-        kept.pixels += u32::from(is_same) * next.pixels;
-        is_same
-    });
-    marks
-}
-
-/// The ends of strokes that overshoot into another value's leaf, which may be a whole flat ground.
-fn slips<'a>(marks: &'a [Mark], totals: &'a [u32]) -> impl Iterator<Item = &'a Mark> {
-    marks.chunk_by(|a, b| a.leaf == b.leaf).flat_map(move |marks| {
-        let most = marks.iter().map(|mark| mark.pixels).max().unwrap_or(0);
-        marks.iter().filter(move |mark| mark.pixels <= most.min(totals[mark.value as usize]) / SLIP)
-    })
+    Ok(())
 }
 
 /// Divides the leaves of each two values that touch anew, the fewest first.
@@ -128,9 +97,11 @@ fn refine(
     exec: Exec<'_>,
 ) -> Result<()> {
     let count = marks.iter().map(|mark| mark.value as usize + 1).max().unwrap_or(0);
-    let (mut members, mut own_marks) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    let (mut members, mut marked_leaves) = (vec![Vec::new(); count], vec![Vec::new(); count]);
     (0..).zip(&*values).for_each(|(leaf, &value)| members[value as usize].push(leaf));
-    marks.iter().for_each(|&mark| own_marks[mark.value as usize].push(mark));
+    marks
+        .iter()
+        .for_each(|&mark| marked_leaves[mark.value as usize].push((mark.leaf, mark.pixels as f32)));
     let sides = graph.borders().map(|(a, border)| {
         [values[a as usize], values[border.leaf as usize]].map(|value| value as usize)
     });
@@ -146,13 +117,27 @@ fn refine(
             break;
         };
         let leaves = pair.map(|value| std::mem::take(&mut members[value])).concat();
-        let models = pair.map(|value| ColorModel::of(graph, &own_marks[value]));
+        let part = graph.part(&leaves, &mut places);
+        let marked = pair.map(|value| {
+            ColorModel::of(graph, marked_leaves[value].iter().copied())
+                .densities(&part, exec.simd())
+        });
         let seeds = Vec::from_iter(
             leaves
                 .iter()
                 .map(|&leaf| pair.iter().position(|&value| value as u32 == owners[leaf as usize])),
         );
-        let sides = divide(&graph.part(&leaves, &mut places), &models, &seeds, exec)?;
+        // A few strokes miss many of a thing's colours, which a first cut shows.
+        let first = divide(&part, &marked, &seeds, exec)?;
+        let blended = [0, 1].map(|side| {
+            let own = (0..).zip(part.weights.iter().copied());
+            let own = own.filter(|&(leaf, _)| first[leaf as usize] == side);
+            let found = ColorModel::of(&part, own).densities(&part, exec.simd());
+            Vec::from_iter(
+                found.iter().zip(&marked[side]).map(|(found, marked)| 0.5 * (found + marked)),
+            )
+        });
+        let sides = divide(&part, &blended, &seeds, exec)?;
         for (leaf, side) in leaves.into_iter().zip(sides) {
             values[leaf as usize] = pair[side] as u32;
             members[pair[side]].push(leaf);
@@ -163,15 +148,14 @@ fn refine(
     Ok(())
 }
 
-/// Each leaf's side, 0 or 1, given those of the `seeds`.
+/// Each leaf's side, 0 or 1, given those of the `seeds` and the density of its colour on each side.
 fn divide(
     graph: &LeafGraph,
-    models: &[ColorModel; 2],
+    [first, second]: &[Vec<f32>; 2],
     seeds: &[Option<usize>],
     exec: Exec<'_>,
 ) -> Result<Vec<usize>> {
-    let [first, second] = models.each_ref().map(|model| model.densities(graph, exec.simd()));
-    let shares = Vec::from_iter(first.iter().zip(&second).map(|(a, b)| a / (a + b)));
+    let shares = Vec::from_iter(first.iter().zip(second).map(|(a, b)| a / (a + b)));
     let [near, far] = [0, 1].map(|side| {
         let sources =
             (0..).zip(seeds).filter(|(_, seed)| **seed == Some(side)).map(|(leaf, _)| (leaf, 1));

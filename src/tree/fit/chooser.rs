@@ -9,7 +9,7 @@ use crate::exec::Exec;
 use crate::raster::Raster;
 use crate::stored::StoredNetwork;
 use crate::subject::Subject;
-use crate::tree::chooser::{Glance, SUBJECTS};
+use crate::tree::chooser::{Glance, SUBJECTS, glance_at_content};
 use crate::tree::features::Feature;
 use crate::tree::network::Network;
 use crate::tree::survey::Picture;
@@ -40,7 +40,11 @@ impl ChooserFit {
                 None => Target { value: 0.0, weight },
             };
             self.names = glance.names();
-            samples.push(glance.batch(&self.names).lane(0), SUBJECTS.map(target));
+            let mut learn = |glance: &Glance<'_>| {
+                samples.push(glance.batch(&self.names).lane(0), SUBJECTS.map(target));
+            };
+            learn(&glance);
+            glance_at_content(&picture, exec, learn)?;
             self.samples.push(samples);
             Ok(())
         })

@@ -32,21 +32,23 @@ const FAINT_SLOPE: f32 = 2.0;
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Palette {
+    /// That of the levels, about their middle.
+    gain: f32,
     chroma_gain: f32,
 }
 
 impl Default for Palette {
     fn default() -> Self {
-        Self { chroma_gain: CHROMA_GAIN }
+        Self { gain: 1.0, chroma_gain: CHROMA_GAIN }
     }
 }
 
 impl Palette {
     /// A cell's noise is a pixel's times `averaging`.
-    pub fn of(sample: &Sample, averaging: f32) -> Self {
+    pub fn of(sample: &Sample, averaging: f32, gain: f32) -> Self {
         let noise = if sample.channels == 3 { sample.noise(0, &[1.0, -1.0]) } else { 0.0 };
         let chroma_gain = CHROMA_GAIN * QUIET_CHROMA / (averaging * noise);
-        Self { chroma_gain: chroma_gain.clamp(MIN_CHROMA_GAIN, CHROMA_GAIN) }
+        Self { gain, chroma_gain: chroma_gain.clamp(MIN_CHROMA_GAIN, CHROMA_GAIN) }
     }
 
     /// Near Oklab, with chroma raised.
@@ -70,10 +72,10 @@ impl Palette {
             let mut scratch = Vec::new();
             move |line, output: &mut RowsMut<'_>| {
                 if levels.channels == 1 {
-                    return clean(exec.simd(), levels, line, output);
+                    return clean(exec.simd(), self.gain, levels, line, output);
                 }
                 let mut rgb = RowsMut::scratch(&mut scratch, levels.grid, 3);
-                clean(exec.simd(), levels, line, &mut rgb);
+                clean(exec.simd(), self.gain, levels, line, &mut rgb);
                 dispatch!(exec.simd(), _ => {
                     self.encode([0, 1, 2].map(|channel| rgb.written(channel)), output.rows())
                 })
@@ -83,8 +85,8 @@ impl Palette {
     }
 }
 
-/// Clamps a line, and replaces salt, pepper and hot pixels by the median of three columns' medians.
-fn clean(simd: Level, levels: &Planes, line: usize, output: &mut RowsMut<'_>) {
+/// Replaces salt, pepper and hot pixels by the median of three columns' medians, then stretches and clamps.
+fn clean(simd: Level, gain: f32, levels: &Planes, line: usize, output: &mut RowsMut<'_>) {
     #[inline(always)]
     fn median<S: Simd>(a: f32x16<S>, b: f32x16<S>, c: f32x16<S>) -> f32x16<S> {
         a.min(b).max(a.max(b).min(c))
@@ -93,6 +95,7 @@ fn clean(simd: Level, levels: &Planes, line: usize, output: &mut RowsMut<'_>) {
     fn column<S: Simd>(simd: S, [a, b, c]: [Row<'_>; 3], x: usize, shift: isize) -> f32x16<S> {
         median(a.shifted(simd, x, shift), b.shifted(simd, x, shift), c.shifted(simd, x, shift))
     }
+    let offset = (1.0 - gain) * BLACK.midpoint(WHITE);
     dispatch!(simd, simd => for channel in 0..levels.channels {
         let rows = [-1, 0, 1].map(|offset| levels.padded(levels.grid.clamped(line, 1, offset), channel));
         for x in (0..levels.grid.width()).step_by(LANES) {
@@ -102,7 +105,7 @@ fn clean(simd: Level, levels: &Planes, line: usize, output: &mut RowsMut<'_>) {
                 let around = median(column(simd, rows, x, -1), column(simd, rows, x, 0), column(simd, rows, x, 1));
                 own = (is_extreme & (own - around).abs().simd_gt(IMPULSE)).select(around, own);
             }
-            output.store(channel, x, own.max(LEVELS[0]).min(LEVELS[1]));
+            output.store(channel, x, (own * gain + offset).max(LEVELS[0]).min(LEVELS[1]));
         }
     })
 }

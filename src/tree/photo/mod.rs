@@ -27,6 +27,9 @@ const MAX_CELL_SIDE: f64 = 8.0;
 /// Regions of a given size are at most this many cells across. Up to there, cells are pixels, so a
 /// crop of a picture has the same cues.
 const MAX_DIAMETER: f64 = 64.0;
+/// The most that a noisy picture's contrast is raised by, and the fewest cells that doing so may leave.
+const MAX_GAIN: f32 = 4.0;
+const FEWEST_CELLS: f64 = 1000.0;
 /// The noise of a usual photograph, in levels.
 const USUAL_NOISE: f32 = 2.0;
 /// About this share of a dither's noise is left once it is blurred.
@@ -114,16 +117,22 @@ impl Photo {
         let usual = if is_volume { VOLUME_CELLS } else { IMAGE_CELLS };
         let pixels = picture.raster.grid.pixels() as f64 * pixel;
         let kept = pixels * sample.valid_share.max(1.0 / MAX_SPARSENESS);
-        let cell_side = root(kept / usual, dimensions).clamp(1.0, MAX_CELL_SIDE);
+        // Where noise holds the contrast down, larger cells average it out and leave room for a gain.
+        // That may exceed the spare one, since the noise was much of the span.
+        let (spare, room) = (picture.spare_gain(), (pixels / FEWEST_CELLS).sqrt() as f32);
+        let gain = (spare * spare.sqrt()).min(room).clamp(1.0, MAX_GAIN);
+        let cell_pixels = (kept / usual).max(f64::from(gain * gain));
+        let cell_side = root(cell_pixels, dimensions).min(MAX_CELL_SIDE);
         let cell = cell_side * cell_side * if is_volume { cell_side } else { 1.0 };
 
         let grey = &[1.0 / sample.channels as f32; 3][..sample.channels];
         let is_dithered = picture.is_dithered();
-        let averaging =
-            (pixel / cell).min(1.0).sqrt() as f32 * if is_dithered { DITHER_LEFT } else { 1.0 };
+        let averaging = gain
+            * (pixel / cell).min(1.0).sqrt() as f32
+            * if is_dithered { DITHER_LEFT } else { 1.0 };
         Self {
             cell_side,
-            palette: Palette::of(sample, averaging),
+            palette: Palette::of(sample, averaging, gain),
             is_dithered,
             is_volume,
             extent: (pixels * sample.valid_share / cell / usual) as f32,

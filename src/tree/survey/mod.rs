@@ -76,6 +76,12 @@ impl<'a> Picture<'a> {
         self.rendering.tone.is_dithered
     }
 
+    /// The factor by which the levels could be stretched further, were it not for their noise.
+    pub fn spare_gain(&self) -> f32 {
+        let Rendering { tone, backdrop, projection } = &self.rendering;
+        if backdrop.is_none() && projection.is_none() { tone.spare_gain } else { 1.0 }
+    }
+
     /// 1 or 3.
     pub fn channels(&self) -> usize {
         if self.ranges.len() == 1 { 1 } else { 3 }

@@ -58,6 +58,8 @@ pub(super) struct Tone {
     floors: Vec<f32>,
     layers: Vec<Layer>,
     pub is_dithered: bool,
+    /// The factor by which noise keeps the values from spanning black to white.
+    pub spare_gain: f32,
 }
 
 impl Tone {
@@ -65,7 +67,12 @@ impl Tone {
     pub fn plain(raster: &Raster<'_>, exec: Exec<'_>) -> Result<Self> {
         let ranges = raster.find_ranges(exec)?.to_vec();
         let (floors, ramps) = (vec![0.0; ranges.len()], vec![[0.0, 1.0, 255.0]; ranges.len()]);
-        Ok(Self { floors, layers: vec![Layer { ranges, ramps }], is_dithered: false })
+        Ok(Self {
+            floors,
+            layers: vec![Layer { ranges, ramps }],
+            is_dithered: false,
+            spare_gain: 1.0,
+        })
     }
 
     pub fn fit(raster: &Raster<'_>, exec: Exec<'_>) -> Result<Self> {
@@ -110,6 +117,7 @@ impl Tone {
                 .map(layer)
                 .collect(),
             is_dithered: distributions.iter().all(is_dithered),
+            spare_gain: (WHITE - BLACK) / curves.iter().map(span).fold(1.0, f32::max),
         })
     }
 
@@ -154,6 +162,12 @@ impl Tone {
 #[inline(always)]
 fn rise([start, slope, height]: [f32; 3], level: f32) -> f32 {
     at_most(at_least((level - start) * slope, 0.0), height)
+}
+
+/// The levels between the least and the greatest value of a [`curve`].
+fn span((_, ramps): &(f32, Vec<Ramp>)) -> f32 {
+    let height = |Ramp { ends: [low, high], slope }: &Ramp| slope * (high - low);
+    (ramps.iter().map(height).sum::<f64>() - 2.0 * HEADROOM) as f32
 }
 
 fn is_dithered(Distribution { ends: [low, high], noise, blocks }: &Distribution) -> bool {
