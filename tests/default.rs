@@ -96,6 +96,17 @@ fn discs_of_unlike_colours_are_all_found() {
 }
 
 #[test]
+fn clean_shapes_of_two_values_are_regions() {
+    for [down, across] in [[1, 1], [1, 2], [2, 1]] {
+        let offset = |at: usize| (at % 24).abs_diff(12).pow(2);
+        let truth = Array2::from_shape_fn((96 / down, 120 / across), |(y, x)| {
+            u32::from(offset(y * down) + offset(x * across) < 40)
+        });
+        assert_matches(&segment(&truth), &truth, &format!("squeezed by {down} and {across}"));
+    }
+}
+
+#[test]
 fn one_more_row_or_slice_changes_little() {
     for extra in 0..4 {
         for [height, width] in [[238, 318], [478, 638], [510, 510]] {

@@ -146,7 +146,8 @@ def channels_last(image: Any, options: ImageOptions) -> tuple[Any, str]:
         axis = -1
     else:
         raise ValueError(
-            f"an image of shape {image.shape} needs channel_axis, which is None for a grey volume"
+            f"an image of shape {image.shape} needs channel_axis: "
+            "-1 or 0 if the channels are last or first, or None for a grey (z, y, x) volume"
             + (", or channels='rgba'" if image.shape[2:] == (4,) else "")
         )
     if image.ndim - (axis is not None) not in (2, 3):

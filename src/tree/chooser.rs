@@ -147,10 +147,10 @@ impl<'a> Glance<'a> {
         let batch = self.batch(names);
         let logits = dispatch!(simd, simd => evaluator.run(simd, &batch.rows, &mut Vec::new()));
         let logits = logits.map(|lanes| lanes[0]);
+        let could_shatter = self.steps.has_faint() || self.scales.picture.is_dithered();
+        let margin = if could_shatter { GRAPHICS_MARGIN } else { 0.0 };
         match SUBJECTS.into_iter().zip(logits).max_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some((Subject::Graphics, logit)) if logit < logits[0] + GRAPHICS_MARGIN => {
-                Subject::Photo
-            }
+            Some((Subject::Graphics, logit)) if logit < logits[0] + margin => Subject::Photo,
             best => best.map_or(Subject::Photo, |(subject, _)| subject),
         }
     }

@@ -47,6 +47,11 @@ pub(super) struct Grown {
 }
 
 impl Grown {
+    /// The regions at the default cut.
+    fn count(&self) -> usize {
+        self.ground.len() + self.sizes.len()
+    }
+
     pub fn hierarchy(self, min_size: usize) -> Hierarchy {
         Hierarchy::new(self.leaves, self.merges, self.summary).with_min_size(min_size)
     }
@@ -131,7 +136,7 @@ impl SupTree {
             None => request.grow(self.plain_setup(subject, picture, steps), self.size, exec),
             Some(cells) if picture.raster.grid.pixels() <= WHOLE_PIXELS => {
                 match request.grow_cells(cells, self.size, exec)? {
-                    grown if self.is_mistaken(&grown) => {
+                    grown if self.is_mistaken(picture, &grown, exec)? => {
                         self.as_photo().grow(picture, given, extent, exec.part(0.0))
                     }
                     grown => Ok(grown),
@@ -179,7 +184,7 @@ impl SupTree {
                 (subject, Setup::Cells(Cells::new(subject, &scales, found, &[])), Some(size))
             }
             (Some(cells), None) => match request.grow_cells(cells, None, exec)? {
-                grown if self.is_mistaken(&grown) => {
+                grown if self.is_mistaken(picture, &grown, exec)? => {
                     self.as_photo().settle(picture, exec.part(0.0))?
                 }
                 grown => (subject, grown.setup, grown.summary.size()),
@@ -187,9 +192,20 @@ impl SupTree {
         })
     }
 
-    /// Whether the picture was taken for a crowd, in which nothing was then found.
-    fn is_mistaken(&self, grown: &Grown) -> bool {
-        self.given_subject() == Subject::Auto && grown.sizes.is_empty()
+    /// Whether a supposed crowd is nothing, or a few large shapes in which a photograph's model sees more.
+    fn is_mistaken(&self, picture: &Picture<'_>, crowd: &Grown, exec: Exec<'_>) -> Result<bool> {
+        let frame = picture.raster.grid.pixels() as f64 * picture.spacing().iter().product::<f64>();
+        let is_large = crowd.sizes.iter().any(|&size| size > LARGE_SHARE * frame);
+        Ok(match crowd.sizes.len() {
+            _ if self.given_subject() != Subject::Auto => false,
+            0 => true,
+            1..=FEW_OBJECTS if is_large => {
+                let photo = SupTree::new().as_photo();
+                photo.grow(picture, None, Extent::DefaultCut, exec.part(0.0))?.count()
+                    > crowd.count()
+            }
+            _ => false,
+        })
     }
 
     fn as_photo(&self) -> Self {
@@ -284,6 +300,10 @@ fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Su
         _ => (subject, Steps::default()),
     })
 }
+
+/// Up to this many objects are hardly a crowd, if one fills this share of the frame.
+const FEW_OBJECTS: usize = 6;
+const LARGE_SHARE: f64 = 0.04;
 
 /// Given leaves are not cut, so they need fewer cells than the watershed's: the working image is made as
 /// for leaves this many times their mean size.

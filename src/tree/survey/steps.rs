@@ -91,6 +91,11 @@ impl Steps {
         }
     }
 
+    pub fn has_faint(self) -> bool {
+        let [faint, ..] = self.kinds;
+        faint > 0
+    }
+
     /// The share of the clear steps that follow another the same way, as anti-aliasing makes them.
     pub fn anti_aliasing(self) -> f32 {
         let [faint, .., stairs, _, _] = self.kinds;
