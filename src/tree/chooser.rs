@@ -18,8 +18,8 @@ use crate::subject::Subject;
 pub(super) const SUBJECTS: [Subject; 4] =
     [Subject::Photo, Subject::Blobs, Subject::Membranes, Subject::Graphics];
 
-/// A photograph that is taken for a drawing shatters, so graphics must lead photo by this many logits.
-const GRAPHICS_MARGIN: f32 = 2.0;
+/// A photograph that is taken for a drawing or for cells shatters, so those must lead photo by this many logits.
+const MARGIN: f32 = 2.0;
 
 /// In a frame of this many pixels, content that lies in several far places is gathered in a sample.
 const LARGE_PIXELS: usize = 1 << 20;
@@ -148,9 +148,11 @@ impl<'a> Glance<'a> {
         let logits = dispatch!(simd, simd => evaluator.run(simd, &batch.rows, &mut Vec::new()));
         let logits = logits.map(|lanes| lanes[0]);
         let could_shatter = self.steps.has_faint() || self.scales.picture.is_dithered();
-        let margin = if could_shatter { GRAPHICS_MARGIN } else { 0.0 };
+        let margin = if could_shatter { MARGIN } else { 0.0 };
         match SUBJECTS.into_iter().zip(logits).max_by(|a, b| a.1.total_cmp(&b.1)) {
-            Some((Subject::Graphics, logit)) if logit < logits[0] + margin => Subject::Photo,
+            Some((Subject::Graphics | Subject::Membranes, logit)) if logit < logits[0] + margin => {
+                Subject::Photo
+            }
             best => best.map_or(Subject::Photo, |(subject, _)| subject),
         }
     }
