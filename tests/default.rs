@@ -107,6 +107,16 @@ fn clean_shapes_of_two_values_are_regions() {
 }
 
 #[test]
+fn any_one_pixel_of_a_tiny_array_is_a_region() {
+    for side in 2..=6 {
+        for place in modeseg::ndarray::indices((side, side)) {
+            let pixels = Array2::from_shape_fn((side, side), |at| 20 + 60 * u8::from(at == place));
+            assert_eq!(segment(&pixels).count(), 2, "{place:?} of {side}");
+        }
+    }
+}
+
+#[test]
 fn one_more_row_or_slice_changes_little() {
     for extra in 0..4 {
         for [height, width] in [[238, 318], [478, 638], [510, 510]] {

@@ -281,7 +281,8 @@ impl SupTree {
 
 /// Settles an automatic subject. Also returns the picture's steps, if it is a drawing.
 fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Subject, Steps)> {
-    Ok(match subject {
+    let is_tiny = subject == Subject::Auto && picture.raster.grid.pixels() <= TINY_PIXELS;
+    Ok(match if is_tiny { Subject::Graphics } else { subject } {
         Subject::Auto => {
             let glance = Glance::take(picture, exec)?;
             let whole = glance.choose(exec.simd());
@@ -296,10 +297,13 @@ fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Su
             let content = content.filter(|own| matches!(own, Subject::Blobs | Subject::Graphics));
             (content.unwrap_or(whole), glance.steps)
         }
-        Subject::Graphics => (subject, Steps::count(picture, exec)?),
+        Subject::Graphics => (Subject::Graphics, Steps::count(picture, exec)?),
         _ => (subject, Steps::default()),
     })
 }
+
+/// Statistics of so few pixels mean nothing, and only graphics resolve single ones.
+const TINY_PIXELS: usize = 48;
 
 /// Up to this many objects are hardly a crowd, if one fills this share of the frame.
 const FEW_OBJECTS: usize = 6;
