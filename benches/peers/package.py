@@ -10,7 +10,7 @@ from pictures import photographs
 from seams import agreement
 from timing import Rust, python_timer
 
-PAIRS = 300
+PAIRS = 200
 
 
 def overhead() -> None:
