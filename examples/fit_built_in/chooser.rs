@@ -180,10 +180,14 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         if random.chance(0.6) { picture.restained(random) } else { picture }
     };
     let colony: Change = |picture, random| picture.cropped(random, 0.6).in_field(random);
+    let mosaic: Change = |picture, random| picture.tiled(random.integer(1, 4));
+    let enlargement: Change =
+        |picture, random| picture.cropped(random, 0.4).zoomed(random.uniform(2.0, 3.5));
     let text: fn(u64) -> Scene = |seed| scenes::page(2 * seed);
     let logo: fn(u64) -> Scene = |seed| scenes::page(2 * seed + 1);
     let kinds: &[Kind<'_>] = &[
         (&[Photo], Source::Real(&photos), photograph, 36),
+        (&[Photo], Source::Real(&photos), enlargement, 2),
         (&[Photo], Source::Real(&photos), underexposed, 5),
         (&[Photo], Source::Generated(scenes::photo, 1500), scene, 1),
         (&[Photo], Source::Generated(scenes::photo_volume, 200), |volume, _| volume, 1),
@@ -205,6 +209,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Blobs], Source::Generated(scenes::blobs, 2000), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
         (&[Blobs], Source::Generated(scenes::discs, 1100), micrograph, 1),
+        (&[Blobs], Source::Generated(scenes::medals, 500), mosaic, 1),
         (&[Blobs, Photo], Source::Generated(scenes::spots, 200), |spots, _| spots, 1),
         (&[Blobs], Source::Real(&nuclei), colony, 2),
         (&[Blobs], Source::Real(&stained), colony, 2),

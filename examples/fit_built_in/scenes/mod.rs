@@ -13,7 +13,7 @@ pub use blobs::{blob_volume, blobs};
 pub use graphics::{graphics, label_mask, label_volume, page};
 pub use membranes::{membrane_volume, membranes};
 pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, spots};
-pub use plain::{blank, confetti, discs, distant_spots, flat, ruled};
+pub use plain::{blank, confetti, discs, distant_spots, flat, medals, ruled};
 
 /// A picture and its true regions.
 #[derive(Debug)]

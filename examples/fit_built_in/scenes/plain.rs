@@ -116,6 +116,31 @@ pub fn confetti(seed: u64) -> Scene {
     })
 }
 
+/// Rows of large discs with a rough relief, on an unevenly lit table.
+pub fn medals(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("medals", seed);
+    let (grid, pitch) = (Grid::image(random, 220, 420), random.uniform(40.0, 85.0));
+    let (mut cover, mut labels) = (Field::zeros(grid.shape), Labels::zeros(grid.shape));
+    let [_, rows, columns] = grid.extent().map(|side| (side / pitch) as usize);
+    for turn in 0..rows * columns {
+        let (radius, brightness) = (pitch * random.uniform(0.24, 0.42), random.uniform(0.7, 1.2));
+        let [y, x] = [turn / columns, turn % columns]
+            .map(|at| (at as f64 + random.uniform(0.43, 0.57)) * pitch);
+        grid.around([0.0, y, x], radius + 1.0, |index, offset| {
+            cover[index] += brightness * (0.5 + radius - length(offset)).clamp(0.0, 1.0);
+            labels[index] |= u32::from(length(offset) < radius);
+        });
+    }
+    let (grain, depth) = (random.uniform(1.5, 5.0), random.uniform(0.05, 0.3));
+    let (relief, light) = (grid.clouds(random, grain), grid.shading(random));
+    let [step, slope, noise] =
+        [(60.0, 130.0), (0.0, 110.0), (1.0, 5.0)].map(|(low, high)| random.uniform(low, high));
+    grid.scene(&labels, true, 1, |index, _| {
+        let disc = step * cover[index] * (1.0 + depth * relief[index]);
+        20.0 + slope * light[index] * (1.0 - 0.5 * cover[index]) + disc + noise * random.gaussian()
+    })
+}
+
 /// How much of each pixel the discs cover, and their numbers.
 fn place_discs(random: &mut Random, is_volume: bool) -> (Grid, Field, Labels) {
     let (grid, radius) = match is_volume {
