@@ -249,7 +249,7 @@ if __name__ == "__main__":
                 check_scene(scene)
         check_shapes()
         assert max(check_simplified(FILES / "photo/coffee.png")) <= 0.25
-        assert max(check_simplified(FILES / "photo/coffee.png", "--regions", "600")) <= 0.26
+        assert max(check_simplified(FILES / "photo/coffee.png", "--regions", "600")) <= 0.25
         assert max(check_simplified(FILES / "photo/chelsea.png", "--method", "mma")) < 1
         check_rare_system()
         check_scores()

@@ -148,6 +148,20 @@ fn compact_superpixels_are_even_and_keep_the_shapes() {
     }
 }
 
+fn assert_no_sides_cross(outlines: &Outlines) {
+    let rings = outlines.polygons().flat_map(|polygon| polygon.holes().chain([polygon.exterior()]));
+    let sides = Vec::from_iter(rings.flat_map(|ring| ring.windows(2)));
+    let straddles = |side: &[[u32; 2]], other: &[[u32; 2]]| {
+        let [[ax, ay], [bx, by], c, d] = [side[0], side[1], other[0], other[1]].map(|at| at.map(i64::from));
+        [c, d].map(|[x, y]| (bx - ax) * (y - ay) - (by - ay) * (x - ax)).iter().product::<i64>() < 0
+    };
+    for (index, a) in sides.iter().enumerate() {
+        for b in &sides[..index] {
+            assert!(!(straddles(a, b) && straddles(b, a)), "{a:?} crosses {b:?}");
+        }
+    }
+}
+
 #[test]
 fn straightened_outlines_still_tile_the_picture() {
     let mut gaussian = scene::gaussian(3);
@@ -167,5 +181,7 @@ fn straightened_outlines_still_tile_the_picture() {
         }));
         assert!(areas.len() == exact.polygons().count() && areas.iter().all(|&area| area > 0));
         assert_eq!(areas.iter().sum::<i64>(), 2 * 60 * 70);
+        assert_no_sides_cross(&simple);
+        assert_no_sides_cross(&simple.simplify(2.0, &Control::new()).unwrap());
     }
 }

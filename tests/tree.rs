@@ -168,7 +168,7 @@ mod bsds {
 
     use super::*;
 
-    /// The scores and the median region count of the validation images, enlarged `times`.
+    /// The scores and the mean region count of the validation images, enlarged `times`.
     fn validate(subject: Subject, times: usize, every: usize) -> (Scores, f64) {
         let mut paths: Vec<_> = common::data("bsds/images/val")
             .read_dir()
@@ -196,9 +196,8 @@ mod bsds {
                 .collect();
             (metrics::score(&regions.labels(), &truths).unwrap(), regions.count() as f64)
         };
-        let (scores, mut counts): (Vec<_>, Vec<_>) = paths.iter().step_by(every).map(score).unzip();
-        counts.sort_by(f64::total_cmp);
-        (scores.into_iter().sum(), counts[counts.len() / 2])
+        let (scores, counts): (Vec<_>, Vec<_>) = paths.iter().step_by(every).map(score).unzip();
+        (scores.into_iter().sum(), counts.iter().sum::<f64>() / counts.len() as f64)
     }
 
     #[test]

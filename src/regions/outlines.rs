@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use ndarray::{ArrayRef, Dimension};
 
-use super::{LabelView, simplify, trace};
+use super::simplify::Simplified;
+use super::{LabelView, trace};
 use crate::control::Control;
 use crate::error::{Error, Result, check_between};
 use crate::exec::Exec;
@@ -111,14 +112,14 @@ impl Outlines {
         let open = |ring: &Ring| ring.corners.start..ring.corners.end - 1;
         let rings =
             self.rings.iter().map(|ring| (&self.corners[open(ring)], &self.are_fixed[open(ring)]));
-        let kept =
-            Exec::run(control, |exec| simplify::kept_corners(self.shape, rings, tolerance, exec))?;
+        let simplified =
+            Exec::run(control, |exec| Simplified::new(self.shape, rings, tolerance, exec))?;
         let (mut corners, mut are_fixed) = (Vec::new(), Vec::new());
         let thin = |ring: &Ring| {
-            let (start, indices) =
-                (corners.len(), open(ring).filter(|&index| kept.has(self.corners[index])));
-            for index in indices.clone().chain(indices.take(1)) {
-                corners.push(self.corners[index]);
+            let place = |index| Some((index, simplified.place_of(self.corners[index])?));
+            let (start, kept) = (corners.len(), open(ring).filter_map(place));
+            for (index, at) in kept.clone().chain(kept.take(1)) {
+                corners.push(at);
                 are_fixed.push(self.are_fixed[index]);
             }
             Ring { corners: start..corners.len(), ..*ring }
