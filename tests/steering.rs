@@ -152,7 +152,8 @@ fn assert_no_sides_cross(outlines: &Outlines) {
     let rings = outlines.polygons().flat_map(|polygon| polygon.holes().chain([polygon.exterior()]));
     let sides = Vec::from_iter(rings.flat_map(|ring| ring.windows(2)));
     let straddles = |side: &[[u32; 2]], other: &[[u32; 2]]| {
-        let [[ax, ay], [bx, by], c, d] = [side[0], side[1], other[0], other[1]].map(|at| at.map(i64::from));
+        let [[ax, ay], [bx, by], c, d] =
+            [side[0], side[1], other[0], other[1]].map(|at| at.map(i64::from));
         [c, d].map(|[x, y]| (bx - ax) * (y - ay) - (by - ay) * (x - ax)).iter().product::<i64>() < 0
     };
     for (index, a) in sides.iter().enumerate() {

@@ -142,6 +142,22 @@ impl Labelled {
         self.gathered(shape, |axis, at| corner[axis] + at)
     }
 
+    /// A square with a side from `least` to `most` pixels.
+    pub fn patch(&self, random: &mut Random, least: usize, most: usize) -> Self {
+        let side = random.integer(least, most);
+        let corner = self.sides().map(|extent| random.integer(0, extent - side));
+        self.gathered([side; 2], |axis, at| corner[axis] + at)
+    }
+
+    /// Tiled with its mirror images, so that no seam shows.
+    pub fn mirrored_out(&self, times: usize) -> Self {
+        let sides = self.sides();
+        self.gathered(sides.map(|side| side * times), |axis, at| {
+            let at = at % (2 * sides[axis]);
+            at.min(2 * sides[axis] - 1 - at)
+        })
+    }
+
     /// With no smoothing.
     pub fn enlarged(&self, factor: f64) -> Self {
         self.gathered(self.sides().map(|side| (side as f64 * factor) as usize), |_, at| {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use modeseg::Subject::{self, Blobs, Graphics, Membranes, Photo};
-use modeseg::ndarray::Axis;
+use modeseg::ndarray::{Axis, s};
 use modeseg::{Channels, ChooserFit, Classes, Raster, Segmenter, SupTree, metrics};
 
 use crate::Result;
@@ -12,8 +12,8 @@ use crate::scenes::{self, Random, Scene};
 
 /// Most pictures are photographs, so taking one for something else counts this many times.
 const PHOTO_WEIGHT: f32 = 3.0;
-/// The mean step between pixels of a drawing under light noise, over its span, is at most this.
-const MAX_ROUGHNESS: f64 = 0.045;
+/// The mean step between pixels of a drawing under moderate noise, over its span, is at most this.
+const MAX_ROUGHNESS: f64 = 0.075;
 const RADAR_SCENES: u64 = 600;
 /// The work is shared out among this many threads, whatever the machine.
 const PARTS: usize = 2;
@@ -61,6 +61,30 @@ fn photograph(picture: Labelled, random: &mut Random) -> Labelled {
         14..17 => picture.cropped(random, 0.5).magnified(random),
         _ => reframed(picture, random),
     }
+}
+
+/// The grain of some surface in it, which fills the frame. Sand is no crowd, and grass is not cells.
+fn texture(picture: Labelled, random: &mut Random) -> Labelled {
+    let patches = [(); 2].map(|()| picture.patch(random, 70, 200));
+    let patch = patches.into_iter().max_by(|a, b| a.roughness().total_cmp(&b.roughness()));
+    let patch = patch.expect("there are patches").mirrored_out(random.integer(2, 3));
+    let patch = if random.chance(0.5) { patch.grey() } else { patch };
+    if random.chance(0.6) { patch.zoomed(random.uniform(1.2, 3.5)) } else { patch }
+}
+
+/// Lying on a plain sheet, with a scanner's noise over both.
+fn on_sheet(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = if random.chance(0.4) { picture.grey() } else { picture };
+    let mut picture = picture.cropped(random, 0.4);
+    picture.pixels.slice_mut(s![0, 0, 0, ..]).fill(random.integer(150, 255) as u8);
+    let sigma = random.log_uniform(0.7, 5.0);
+    picture.padded(random.uniform(1.3, 3.2)).noisy(random, sigma)
+}
+
+fn mosaic(picture: Labelled, random: &mut Random) -> Labelled {
+    let (picture, times) =
+        (if random.chance(0.4) { picture.inverted() } else { picture }, random.integer(1, 4));
+    if random.chance(0.3) { picture.mirrored_out(times) } else { picture.tiled(times) }
 }
 
 fn micrograph(picture: Labelled, random: &mut Random) -> Labelled {
@@ -119,6 +143,43 @@ fn noisy_print(picture: Labelled, random: &mut Random) -> Labelled {
     picture.noisy(random, sigma)
 }
 
+/// Alone or repeated on a wide ground, as a scanner, a camera or JPEG gives it.
+fn signage(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = picture.blurred(random.uniform(0.35, 0.7));
+    let picture = match random.integer(0, 11) {
+        0..3 => picture.padded(random.uniform(1.2, 2.5)),
+        3 if picture.pixels.len() < 400_000 => picture.padded(random.uniform(1.2, 1.8)).tiled(2),
+        _ => picture,
+    };
+    let sigma = picture.span() / random.log_uniform(9.0, 120.0);
+    match random.integer(0, 9) {
+        0 => picture.compressed(random),
+        1..5 => picture.scanned(random),
+        _ => picture.noisy(random, sigma),
+    }
+}
+
+/// On a ground so white that it clips, and has less noise than the ink.
+fn on_white(mut picture: Labelled, random: &mut Random) -> Labelled {
+    let (ground, white) =
+        (picture.pixels.slice(s![0, 0, 0, ..]).to_owned(), random.integer(250, 255) as u8);
+    for mut pixel in picture.pixels.rows_mut() {
+        match pixel == ground {
+            true => pixel.fill(white),
+            false => pixel.mapv_inplace(|level| level - level / 8),
+        }
+    }
+    let picture =
+        picture.blurred(random.uniform(0.35, 0.7)).padded(random.log_uniform(0.6, 2.2).max(1.0));
+    let picture = if picture.pixels.len() < 900_000 && random.chance(0.2) {
+        picture.padded(1.5).tiled(2)
+    } else {
+        picture
+    };
+    let sigma = random.log_uniform(1.0, 12.0);
+    picture.noisy(random, sigma)
+}
+
 /// A clear page under noise of up to a seventh of its contrast.
 fn grainy_print(picture: Labelled, random: &mut Random) -> Labelled {
     let picture = picture.zoomed(random.uniform(1.2, 2.2));
@@ -154,7 +215,7 @@ fn print(picture: Labelled, random: &mut Random) -> Labelled {
     if random.chance(0.25) { picture.bordered(random) } else { picture }
 }
 
-/// Whether it is flat shapes under light noise, which `graphics` finds exactly. Such a picture looks like a
+/// Whether it is flat shapes under moderate noise, which `graphics` finds exactly. Such a picture looks like a
 /// logo, whose small parts only graphics keep.
 fn is_drawing(picture: &Labelled, graphics: &SupTree) -> modeseg::Result<bool> {
     let Some(truth) = picture.truths.first() else { return Ok(false) };
@@ -180,7 +241,6 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         if random.chance(0.6) { picture.restained(random) } else { picture }
     };
     let colony: Change = |picture, random| picture.cropped(random, 0.6).in_field(random);
-    let mosaic: Change = |picture, random| picture.tiled(random.integer(1, 4));
     let enlargement: Change =
         |picture, random| picture.cropped(random, 0.4).zoomed(random.uniform(2.0, 3.5));
     let text: fn(u64) -> Scene = |seed| scenes::page(2 * seed);
@@ -209,7 +269,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Blobs], Source::Generated(scenes::blobs, 2000), reframed, 1),
         (&[Blobs], Source::Generated(scenes::blob_volume, 150), micrograph, 1),
         (&[Blobs], Source::Generated(scenes::discs, 1100), micrograph, 1),
-        (&[Blobs], Source::Generated(scenes::medals, 500), mosaic, 1),
+        (&[Blobs], Source::Generated(scenes::medals, 1200), mosaic, 1),
         (&[Blobs, Photo], Source::Generated(scenes::spots, 200), |spots, _| spots, 1),
         (&[Blobs], Source::Real(&nuclei), colony, 2),
         (&[Blobs], Source::Real(&stained), colony, 2),
@@ -226,20 +286,30 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Graphics], Source::Generated(logo, 1000), noisy_print, 2),
         (&[Graphics], Source::Generated(text, 600), grainy_print, 1),
         (&[Graphics], Source::Generated(logo, 300), grainy_print, 1),
-        (&[Graphics], Source::Generated(scenes::confetti, 800), |discs, _| discs, 1),
+        (&[Graphics], Source::Generated(scenes::confetti, 1300), |discs, _| discs, 1),
+        (&[Photo], Source::Real(&photos), texture, 10),
+        (&[Graphics], Source::Generated(scenes::sign, 3500), signage, 1),
+        (&[Photo], Source::Real(&photos), on_sheet, 6),
+        (&[Photo], Source::Generated(scenes::straw, 700), reframed, 1),
+        (&[Blobs], Source::Generated(scenes::balls, 400), |volume, _| volume, 1),
+        (&[Graphics], Source::Generated(scenes::badge, 1500), signage, 1),
+        (&[Graphics], Source::Generated(scenes::badge, 1200), on_white, 1),
+        (&[Graphics], Source::Generated(scenes::sign, 500), on_white, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {
-        let (mut fit, random) = (ChooserFit::default(), &mut Random::new(part as u64));
-        for &(suited, source, change, copies) in kinds {
+        let mut fit = ChooserFit::default();
+        for (kind, &(suited, source, change, copies)) in kinds.iter().enumerate() {
             let count = match source {
                 Source::Real(pictures) => pictures.len(),
                 Source::Generated(_, count) => count,
             };
-            for index in (part..count * copies).step_by(PARTS).map(|index| index % count) {
+            for copy in (part..count * copies).step_by(PARTS) {
+                // With a stream each, a change to one kind of picture leaves the others as they are.
+                let random = &mut Random::new((kind as u64) << 32 | copy as u64);
                 let picture = match source {
-                    Source::Real(pictures) => pictures[index].clone(),
-                    Source::Generated(scene, _) => Labelled::from(scene(index as u64)),
+                    Source::Real(pictures) => pictures[copy % count].clone(),
+                    Source::Generated(scene, _) => Labelled::from(scene((copy % count) as u64)),
                 };
                 let (suited, change) = match suited == [Photo] && is_drawing(&picture, graphics)? {
                     true => (&[Graphics, Photo][..], drawing as Change),
@@ -257,11 +327,8 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
             let scene = if scene.pixels.dim().3 == 3 { scene.grey() } else { scene };
             // As intensity, as amplitude, or in decibels.
             let scale: fn(f32) -> f32 = [|own| own, f32::sqrt, f32::ln][seed as usize % 3];
-            fit.add(
-                &Raster::volume(&scene.speckled(random).mapv(scale), Channels::Grey)?,
-                &[Photo],
-                1.0,
-            )?;
+            let speckled = scene.speckled(&mut Random::new(!seed)).mapv(scale);
+            fit.add(&Raster::volume(&speckled, Channels::Grey)?, &[Photo], 1.0)?;
         }
         Ok(fit)
     };

@@ -9,10 +9,22 @@ const HEAD: &str = "//! Written by the example `fit_built_in`.
 ";
 
 pub fn of_chooser(stored: &Value) -> String {
-    let network = network(stored);
+    let network = network(&rounded(stored));
     format!(
         "{HEAD}\nuse super::{{Network, network}};\n\npub fn chooser() -> Network {{ {network} }}\n"
     )
+}
+
+/// To four digits, which keeps a wide network's source small.
+fn rounded(value: &Value) -> Value {
+    match value {
+        Value::Array(values) => values.iter().map(rounded).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| (key, rounded(value))).collect(),
+        _ => value
+            .as_f64()
+            .and_then(|number| format!("{number:.3e}").parse().ok())
+            .unwrap_or_else(|| value.clone()),
+    }
 }
 
 pub fn of_model(model: &Model) -> crate::Result<String> {

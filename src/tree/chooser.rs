@@ -28,6 +28,36 @@ const FLAT_SPAN_IN_NOISE: f32 = 2.0;
 /// Content is shown with a margin, as the pictures that the network knows have one.
 const CONTENT_PER_MARGIN: usize = 8;
 
+/// Statistics of so few pixels mean nothing, and only graphics resolve single ones.
+const TINY_PIXELS: usize = 48;
+
+/// Settles an automatic subject. Also returns the picture's steps, if it is a drawing.
+pub(super) fn choose(
+    subject: Subject,
+    picture: &Picture<'_>,
+    exec: Exec<'_>,
+) -> Result<(Subject, Steps)> {
+    let is_tiny = subject == Subject::Auto && picture.raster.grid.pixels() <= TINY_PIXELS;
+    Ok(match if is_tiny { Subject::Graphics } else { subject } {
+        Subject::Auto => {
+            let glance = Glance::take(picture, exec)?;
+            let whole = glance.choose(exec.simd());
+            // A drawing with no noise is exact as it is.
+            let is_exact = whole == Subject::Graphics && picture.sample.median_noise(0) == 0.0;
+            let content = if is_exact {
+                None
+            } else {
+                glance_at_content(picture, exec, |content| content.choose(exec.simd()))?
+            };
+            // Only these two keep small things on a wide ground.
+            let content = content.filter(|own| matches!(own, Subject::Blobs | Subject::Graphics));
+            (content.unwrap_or(whole), glance.steps)
+        }
+        Subject::Graphics => (Subject::Graphics, Steps::count(picture, exec)?),
+        _ => (subject, Steps::default()),
+    })
+}
+
 /// Does `work` on a glance at what a mostly flat frame shows in some part, which the strips of a glance at
 /// the whole may pass over.
 pub(super) fn glance_at_content<R>(
@@ -110,6 +140,32 @@ impl<'a> Glance<'a> {
             sink.put([name, " drift"], features::Curve::Log(1.0), half / noise + 0.1);
             sink.put([name, " strong drift"], features::Curve::Log(1.0), most / noise + 0.1);
         }
+        // Shading is a drift too, but it does not bend.
+        let bend = |point: Point<'_>| {
+            let [a, b, c] = [0, 5, 10].map(|lag| point.moved(lag).mean(sample.channels / 2));
+            (a - 2.0 * b + c).abs()
+        };
+        let bends = sample.quantiles([0.5, 0.75, 0.9, 0.97], bend);
+        for (name, bend) in ["50", "75", "90", "97"].into_iter().zip(bends) {
+            sink.put(["bend at percentile ", name], features::Curve::Log(1.0), bend / noise + 0.1);
+        }
+        // Apart from its ground, a drawing is flat or steps sharply, and a photograph has much between.
+        let (ground, mut kinds) =
+            (sample.quantile(0.5, |point| point.mean(sample.channels / 2)), [0.0; 3]);
+        for point in sample
+            .points()
+            .filter(|point| (point.mean(sample.channels / 2) - ground).abs() > 3.0 * noise)
+        {
+            let bend = bend(point);
+            kinds[usize::from(bend > 2.5 * noise) + usize::from(bend > 2.5 * noise + 24.0)] += 1.0;
+        }
+        let content = kinds.iter().sum::<f32>();
+        sink.root("content", content / (sample.points().count() + 1) as f32);
+        for (name, count) in
+            ["flat content", "soft content", "sharp content"].into_iter().zip(kinds)
+        {
+            sink.root(name, count / (content + 4.0));
+        }
         let Unevenness { level, detail, slant } = sample.unevenness();
         sink.log("uneven level", level + 0.02);
         sink.log("uneven detail", detail + 0.02);
@@ -140,7 +196,7 @@ impl<'a> Glance<'a> {
         batch
     }
 
-    pub fn choose(&self, simd: Level) -> Subject {
+    fn choose(&self, simd: Level) -> Subject {
         static BOUND: OnceLock<(Vec<Feature>, Evaluator<{ SUBJECTS.len() }>)> = OnceLock::new();
         let (names, evaluator) =
             BOUND.get_or_init(|| (self.names(), built_in_chooser().bind(&self.names())));

@@ -16,6 +16,7 @@ mod network;
 mod photo;
 #[cfg(test)]
 mod properties;
+mod request;
 mod run;
 mod settled;
 mod survey;

@@ -1,96 +1,29 @@
-//! One call of `SupTree`: from its settings to a subject's describer, and on to the merges.
+//! One call of `SupTree`: from its settings to a subject and its describer.
 
 use ndarray::ArrayViewMutD;
 
-use super::block::BLOCK_CELLS;
-use super::cells::{Cells, ScaleSpace, typical_diameter};
-use super::chooser::{Glance, glance_at_content};
-use super::engine::{Describer, FittedCost, Plan, Scorer, Sizing, ball};
+use super::cells::{Cells, ScaleSpace};
+use super::chooser::choose;
+use super::engine::ball;
 use super::graphics::Graphics;
-use super::model::{CellNetworks, Networks};
 use super::photo::Photo;
+use super::request::{Extent, Grown, Request, Setup};
 use super::survey::windows::{WHOLE_PIXELS, with_sample};
 use super::survey::{Picture, Steps};
-use super::{Model, Settled, SupTree, consensus};
+use super::{Model, Settled, SupTree};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::raster::Raster;
-use crate::regions::{Hierarchy, Merge, Runs, Summary, regions_after};
+use crate::regions::{Hierarchy, Runs, Summary};
 use crate::subject::Subject;
 
-/// How far to merge.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Extent {
-    DefaultCut,
-    /// Until a cut to this many regions is settled.
-    Count(usize),
-    Whole,
-}
+/// Up to this many objects are hardly a crowd, if one fills this share of the frame.
+const FEW_OBJECTS: usize = 6;
+const LARGE_SHARE: f64 = 0.04;
 
-/// A subject's describer, with all that it takes from the picture as a whole.
-#[derive(Clone, Copy)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) enum Setup {
-    Photo(Photo),
-    Graphics(Graphics),
-    Cells(Cells<'static>),
-}
-
-pub(super) struct Grown {
-    setup: Setup,
-    leaves: Runs,
-    merges: Vec<Merge>,
-    /// At the default cut, a leaf of each region that is ground, and the size of each other in pixels.
-    ground: Vec<u32>,
-    sizes: Vec<f64>,
-    summary: Summary,
-}
-
-impl Grown {
-    /// The regions at the default cut.
-    fn count(&self) -> usize {
-        self.ground.len() + self.sizes.len()
-    }
-
-    pub fn hierarchy(self, min_size: usize) -> Hierarchy {
-        Hierarchy::new(self.leaves, self.merges, self.summary).with_min_size(min_size)
-    }
-
-    fn write_objects(
-        self,
-        min_size: usize,
-        labels: ArrayViewMutD<'_, u32>,
-        exec: Exec<'_>,
-    ) -> Result<Summary> {
-        let (regions, count) = regions_after(&self.leaves, &self.merges);
-        let mut sizes = vec![0; count as usize + 1];
-        regions
-            .iter()
-            .zip(self.leaves.sizes())
-            .for_each(|(&region, size)| sizes[region as usize] += size as usize);
-        self.ground.iter().chain([&0]).for_each(|&leaf| sizes[regions[leaf as usize] as usize] = 0);
-        let mut objects = 0;
-        let number = |size: &usize| {
-            objects += u32::from(*size >= min_size.max(1));
-            if *size >= min_size.max(1) { objects } else { 0 }
-        };
-        let numbers: Vec<u32> = sizes.iter().map(number).collect();
-        self.leaves.paint(labels, exec, |leaf| numbers[regions[leaf as usize] as usize])?;
-        Ok(self.summary.with_count(objects as usize))
-    }
-}
-
-/// What one call asks of any describer.
-pub(super) struct Request<'a> {
-    picture: &'a Picture<'a>,
-    networks: &'a Networks,
-    given: Option<&'a Runs>,
-    extent: Extent,
-    /// The largest leaf, and the regions' mean size, in pixels.
-    max_leaf: Option<f64>,
-    mean_size: Option<f64>,
-    compactness: f32,
-}
+/// Given leaves are not cut, so they need fewer cells than the watershed's: the working image is made as
+/// for leaves this many times their mean size.
+const GIVEN_LEAF_SHARE: f64 = 5.0;
 
 impl SupTree {
     /// The subject, as far as the settings decide it.
@@ -275,138 +208,6 @@ impl SupTree {
             max_leaf,
             mean_size,
             compactness: self.compactness as f32,
-        })
-    }
-}
-
-/// Settles an automatic subject. Also returns the picture's steps, if it is a drawing.
-fn choose(subject: Subject, picture: &Picture<'_>, exec: Exec<'_>) -> Result<(Subject, Steps)> {
-    let is_tiny = subject == Subject::Auto && picture.raster.grid.pixels() <= TINY_PIXELS;
-    Ok(match if is_tiny { Subject::Graphics } else { subject } {
-        Subject::Auto => {
-            let glance = Glance::take(picture, exec)?;
-            let whole = glance.choose(exec.simd());
-            // A drawing with no noise is exact as it is.
-            let is_exact = whole == Subject::Graphics && picture.sample.median_noise(0) == 0.0;
-            let content = if is_exact {
-                None
-            } else {
-                glance_at_content(picture, exec, |content| content.choose(exec.simd()))?
-            };
-            // Only these two keep small things on a wide ground.
-            let content = content.filter(|own| matches!(own, Subject::Blobs | Subject::Graphics));
-            (content.unwrap_or(whole), glance.steps)
-        }
-        Subject::Graphics => (Subject::Graphics, Steps::count(picture, exec)?),
-        _ => (subject, Steps::default()),
-    })
-}
-
-/// Statistics of so few pixels mean nothing, and only graphics resolve single ones.
-const TINY_PIXELS: usize = 48;
-
-/// Up to this many objects are hardly a crowd, if one fills this share of the frame.
-const FEW_OBJECTS: usize = 6;
-const LARGE_SHARE: f64 = 0.04;
-
-/// Given leaves are not cut, so they need fewer cells than the watershed's: the working image is made as
-/// for leaves this many times their mean size.
-const GIVEN_LEAF_SHARE: f64 = 5.0;
-
-/// Fine leaves over more cells than this get no consensus, whose runs would each copy a vast graph.
-const CONSENSUS_CELLS: usize = 1 << 22;
-
-/// If the objects that are found differ from the size that was assumed by more than this factor, the
-/// work is repeated at their size, at most this often.
-const SIZE_TOLERANCE: f64 = 1.25;
-const RETRIES: usize = 2;
-
-impl Request<'_> {
-    fn grow_cells(
-        &self,
-        networks: &CellNetworks,
-        size: Option<f64>,
-        exec: Exec<'_>,
-    ) -> Result<Grown> {
-        let scales = ScaleSpace::measure(self.picture, 1.0, exec.part(0.05))?;
-        let mut found = scales.choose(&networks.scale, size, exec.simd());
-        let known = |size: f64| size.clamp(networks.sizes[0].into(), networks.sizes[1].into());
-        found.size = size.unwrap_or(known(found.size));
-        let (mut retries, mut exec) = (if size.is_none() { RETRIES } else { 0 }, exec.part(0.9));
-        loop {
-            let setup = Setup::Cells(Cells::new(self.networks.subject, &scales, found, &[]));
-            let grown = self.grow(setup, Some(found.size), exec)?;
-            let measured =
-                typical_diameter(grown.sizes.clone(), self.picture.dimensions()).map(known);
-            match measured.filter(|size| {
-                retries > 0 && (size / found.size).max(found.size / size) > SIZE_TOLERANCE
-            }) {
-                Some(size) => (found.size, retries, exec) = (size, retries - 1, exec.part(0.04)),
-                None => return Ok(grown),
-            }
-        }
-    }
-
-    /// The `size` is the one to report.
-    pub fn grow(&self, setup: Setup, size: Option<f64>, exec: Exec<'_>) -> Result<Grown> {
-        let stages = self.networks.cells.as_ref().map_or(&[][..], |cells| &cells.pixels);
-        let mut grown = match setup {
-            Setup::Photo(photo) => self.merge(&photo, setup, exec),
-            Setup::Graphics(graphics) => self.merge(&graphics, setup, exec),
-            Setup::Cells(cells) => self.merge(&cells.with_stages(stages), setup, exec),
-        }?;
-        grown.summary = grown.summary.with_subject(self.networks.subject, size);
-        Ok(grown)
-    }
-
-    fn merge<D: Describer>(&self, describer: &D, setup: Setup, exec: Exec<'_>) -> Result<Grown> {
-        let plan =
-            Plan::new(self.picture, describer.cell_side(), self.given, self.max_leaf, BLOCK_CELLS);
-        let scorer = &Scorer::new(&self.networks.borders, describer.border_names(), exec.simd());
-        let sizing = self.mean_size.map(|pixels| Sizing {
-            mean_size: pixels as f32 * plan.whole.pixel_size(),
-            compactness: self.compactness,
-            is_volume: self.picture.dimensions() == 3,
-        });
-        let cost = || FittedCost { describer, scorer, sizing };
-
-        let is_vast = self.max_leaf.is_some() && plan.whole.cells().pixels() > CONSENSUS_CELLS;
-        let is_averaged = D::NEEDS_CONSENSUS && sizing.is_none() && !is_vast;
-        let limit = if is_averaged { consensus::START } else { 0.0 };
-        let (leaves, mut merged) = plan.run(describer, exec.part(0.9), |merged, exec| {
-            merged.merge_up_to(limit, &mut cost(), exec)
-        })?;
-        merged.merge_up_to(limit, &mut cost(), exec.part(0.05))?;
-        // Later merges are all at higher levels.
-        let is_done = matches!(self.extent, Extent::Count(count) if (merged.graph.nodes.len() - 1..=leaves.count as usize).contains(&count));
-        if is_averaged && !is_done {
-            consensus::merge(&mut merged, cost, self.picture.dimensions() == 3, exec.part(0.0))?;
-        }
-        let objects = self
-            .networks
-            .objects
-            .as_ref()
-            .map(|network| Scorer::new(network, describer.region_names(), exec.simd()));
-        let logits = objects.map(|scorer| scorer.objects(describer, &merged.graph));
-        let (mut ground, mut sizes) = (Vec::new(), Vec::new());
-        let unit =
-            self.picture.spacing().iter().product::<f64>() / f64::from(plan.whole.pixel_size());
-        for (label, node) in merged.graph.nodes.iter().enumerate().skip(1) {
-            match logits.as_ref().is_some_and(|logits| logits[label] < 0.0) {
-                true => ground.push(node.leaf),
-                false => sizes.push(f64::from(node.size) * unit),
-            }
-        }
-        if self.extent != Extent::DefaultCut && !is_done {
-            merged.merge_up_to(f32::MAX, &mut cost(), exec.part(0.05))?;
-        }
-        Ok(Grown {
-            setup,
-            leaves,
-            merges: merged.merges,
-            ground,
-            sizes,
-            summary: Summary::new(0, self.picture.ranges),
         })
     }
 }

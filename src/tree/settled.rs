@@ -4,7 +4,7 @@ use ndarray::ArrayD;
 
 use super::SupTree;
 use super::engine::{Describer, ball, root};
-use super::run::{Extent, Setup};
+use super::request::{Extent, Setup};
 use super::survey::{Picture, Rendering, Sample};
 use crate::error::{Error, Result};
 use crate::exec::Exec;

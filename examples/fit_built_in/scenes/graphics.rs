@@ -2,6 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
+use modeseg::ndarray::s;
+
 use super::draw::{Canvas, Grid, Labels, Point, absorb_slivers, dot, length, minus, palette};
 use super::{Random, Scene, membranes};
 
@@ -90,6 +92,61 @@ fn drawing(random: &mut Random, channels: usize, style: Style) -> Scene {
                 .clamp(0.0, 255.0)
         };
         paints(index).map(level).sum::<f64>() * pitch * pitch
+    })
+}
+
+/// Mostly ground, with a few shapes and a caption or two, as a sign or a title page is. It is not anti-aliased.
+pub fn sign(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("sign", seed);
+    let (grid, channels) = (Grid::image(random, 180, 700), if random.chance(0.6) { 3 } else { 1 });
+    let (step, most) = (random.uniform(70.0, 230.0), random.integer(2, 6));
+    let colours = palette(random, channels, step, most);
+    let mut paint = Labels::zeros(grid.shape);
+    let (emblems, captions) = (random.integer(0, 2), random.integer(1, 2));
+    for turn in 0..emblems + captions {
+        let is_emblem = turn < emblems;
+        let shares = if is_emblem { [(0.25, 0.8); 2] } else { [(0.1, 0.35), (0.25, 0.95)] };
+        let [height, width] = [0, 1].map(|axis| {
+            (random.uniform(shares[axis].0, shares[axis].1) * grid.shape[axis + 1] as f64) as usize
+        });
+        let mut part = Canvas::new(Grid { shape: [1, height, width], ..grid }, colours.len());
+        let count = random.integer(1, 4);
+        match is_emblem {
+            true => part.shapes(random, count, 3.0),
+            false => text(random, &mut part, [1.4, 70.0], [0.0, 1.0][count % 2]),
+        }
+        let [top, left] =
+            [grid.shape[1] - height, grid.shape[2] - width].map(|room| random.integer(1, room));
+        paint.slice_mut(s![.., top..top + height, left..left + width]).assign(&part.paint);
+    }
+    grid.scene(&paint, true, channels, |index, channel| colours[paint[index] as usize][channel])
+}
+
+/// Large overlapping shapes of several colours above a line of text. It is not anti-aliased.
+pub fn badge(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("badge", seed);
+    let (grid, channels) = (Grid::image(random, 180, 560), if random.chance(0.75) { 3 } else { 1 });
+    let (step, most) = (random.uniform(50.0, 130.0), random.integer(3, 7));
+    let colours = palette(random, channels, step, most);
+    let (mut canvas, [_, height, width]) = (Canvas::new(grid, colours.len()), grid.shape);
+    for turn in 0..random.integer(1, 5) {
+        let radius = grid.short_side() * random.uniform(0.1, 0.28);
+        let centre = [
+            0.0,
+            random.uniform(radius + 2.0, 0.75 * height as f64 - radius),
+            grid.place(random, radius + 2.0)[2],
+        ];
+        let form = random.integer(0, 2);
+        canvas.fill(centre, radius, canvas.ink(turn), |[_, y, x]| {
+            [y.hypot(x) < radius, y.abs() < 0.7 * radius, 2.0 * x.abs() < y + radius][form]
+        });
+    }
+    let shape = [1, height / 5, (random.uniform(0.4, 0.9) * width as f64) as usize];
+    let mut caption = Canvas::new(Grid { shape, ..grid }, colours.len());
+    text(random, &mut caption, [1.4, 70.0], 0.0);
+    canvas.paint.slice_mut(s![.., height - shape[1].., width - shape[2]..]).assign(&caption.paint);
+    grid.scene(&canvas.paint, true, channels, |index, channel| {
+        colours[canvas.paint[index] as usize][channel]
     })
 }
 

@@ -10,10 +10,10 @@ mod plain;
 use modeseg::ndarray::{Array3, Array4};
 
 pub use blobs::{blob_volume, blobs};
-pub use graphics::{graphics, label_mask, label_volume, page};
+pub use graphics::{badge, graphics, label_mask, label_volume, page, sign};
 pub use membranes::{membrane_volume, membranes};
-pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, spots};
-pub use plain::{blank, confetti, discs, distant_spots, flat, medals, ruled};
+pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, spots, straw};
+pub use plain::{balls, blank, confetti, discs, distant_spots, flat, medals, ruled};
 
 /// A picture and its true regions.
 #[derive(Debug)]

@@ -2,7 +2,9 @@
 
 use std::array::from_fn;
 
-use super::draw::{Canvas, Field, Grid, Labels, Point, absorb_slivers, length, minus, palette};
+use super::draw::{
+    Canvas, Field, Grid, Labels, Point, absorb_slivers, dot, length, minus, palette,
+};
 use super::{Random, Scene};
 
 pub fn photo(seed: u64) -> Scene {
@@ -243,5 +245,32 @@ fn scatter(random: &mut Random, grid: Grid, channels: usize) -> Scene {
     grid.scene(&labels, true, channels, |index, channel| {
         let (ground, spot) = (colours[0][channel], colours[1][channel]);
         ground + (spot - ground) * cover[index] + noise(index, channel)
+    })
+}
+
+/// One texture of blades or chips that lie over each other and cast shadows.
+pub fn straw(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("straw", seed);
+    let (grid, width) = (Grid::image(random, 200, 420), random.log_uniform(0.8, 3.5));
+    let reach = width * random.log_uniform(2.5, 10.0);
+    let (mut levels, shade) = (Field::zeros(grid.shape), random.uniform(0.3, 0.9));
+    for _ in 0..grid.shape[1] * grid.shape[2] / (reach * width) as usize {
+        let (axes, level) = (grid.axes(random), random.uniform(80.0, 230.0));
+        let reach = reach * random.uniform(0.3, 1.0);
+        grid.around(grid.place(random, 0.0), reach + 2.0 * width, |index, offset| {
+            let across = dot(offset, axes[1]) / width;
+            if dot(offset, axes[2]).abs() < reach && (-1.0..2.0).contains(&across) {
+                levels[index] = if across < 1.0 {
+                    level * (1.0 - 0.2 * across * across)
+                } else {
+                    shade * levels[index]
+                };
+            }
+        });
+    }
+    let (softness, noise) = (random.uniform(0.4, 1.0), random.log_uniform(1.0, 12.0));
+    let levels = grid.blur(levels, [softness; 3]);
+    grid.scene(&Labels::ones(grid.shape), false, 1, |index, _| {
+        levels[index] + noise * random.gaussian()
     })
 }

@@ -92,6 +92,26 @@ pub fn discs(seed: u64) -> Scene {
     let random = &mut Random::for_kind("discs", seed);
     let is_volume = random.chance(0.25);
     let (grid, cover, labels) = place_discs(random, is_volume);
+    expose_discs(random, grid, &cover, &labels)
+}
+
+/// Balls in a slab whose thin axis is the last.
+pub fn balls(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("balls", seed);
+    let shape = [random.integer(70, 170), random.integer(70, 170), random.integer(10, 40)];
+    let (grid, radius) =
+        (Grid { shape, spacing: [1.0; 3] }, random.uniform(2.5, 4.0 + shape[2] as f64 / 10.0));
+    let (mut cover, mut labels) = (Field::zeros(shape), Labels::zeros(shape));
+    for _ in 0..random.log_uniform(8.0, 100.0) as usize {
+        grid.around(grid.place(random, radius), radius + 1.0, |index, offset| {
+            cover[index] = cover[index].max((0.5 + radius - length(offset)).clamp(0.0, 1.0));
+            labels[index] |= u32::from(length(offset) < radius);
+        });
+    }
+    expose_discs(random, grid, &cover, &labels)
+}
+
+fn expose_discs(random: &mut Random, grid: Grid, cover: &Field, labels: &Labels) -> Scene {
     let (step, sign) = (random.uniform(30.0, 160.0), random.sign());
     let (ground, noise) = (128.0 - sign * 90.0, step / random.log_uniform(5.0, 60.0));
     grid.scene(&labels.mapv(|label| label.min(1)), true, 1, |index, _| {
@@ -104,11 +124,16 @@ pub fn confetti(seed: u64) -> Scene {
     let random = &mut Random::for_kind("confetti", seed);
     let (grid, cover, labels) = place_discs(random, false);
     let (is_grey, most) = (random.chance(0.35), random.integer(4, 10));
-    let colours = match is_grey {
+    let mut colours: Vec<_> = match is_grey {
         true => [0.0, 1.0, -1.0].map(|sign| [128.0 + sign * random.uniform(50.0, 110.0); 3]).into(),
         false => palette(random, 3, 90.0, most),
     };
-    let noise = random.log_uniform(1.0, 8.0);
+    if !is_grey && random.chance(0.5) {
+        let ground = [0.0, 128.0, 245.0][random.integer(0, 2)];
+        colours.retain(|colour| colour.iter().any(|level| (level - ground).abs() > 60.0));
+        colours.splice(0..0, [[ground; 3], [220.0, 40.0, 40.0], [40.0, 70.0, 220.0]]);
+    }
+    let noise = random.log_uniform(0.5, 10.0);
     grid.scene(&labels, true, if is_grey { 1 } else { 3 }, |index, channel| {
         let ink = colours[1 + labels[index] as usize % (colours.len() - 1)][channel];
         let cover = if labels[index] == 0 { 0.0 } else { cover[index] };

@@ -82,7 +82,9 @@ impl Cone {
     fn contains(&self, point: Point) -> bool {
         let [x, y] = self.offset(point);
         x * x + y * y >= self.least_squared_length
-            && self.sides.is_none_or(|[low, high]| turn(low, [x, y]) >= 0.0 && turn([x, y], high) >= 0.0)
+            && self
+                .sides
+                .is_none_or(|[low, high]| turn(low, [x, y]) >= 0.0 && turn([x, y], high) >= 0.0)
     }
 
     /// Takes in one more corner, and returns whether any line is left.
@@ -93,7 +95,8 @@ impl Cone {
             return true;
         }
         let along = squared_tangent.sqrt();
-        let own = [-self.radius, self.radius].map(|across| [along * x - across * y, along * y + across * x]);
+        let own = [-self.radius, self.radius]
+            .map(|across| [along * x - across * y, along * y + across * x]);
         let [low, high] = self.sides.unwrap_or(own);
         let low = if turn(low, own[0]) > 0.0 { own[0] } else { low };
         let high = if turn(own[1], high) > 0.0 { own[1] } else { high };

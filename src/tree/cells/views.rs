@@ -54,7 +54,10 @@ impl View {
     pub fn quick(picture: &Picture<'_>) -> Vec<Self> {
         let (grid, height) = (picture.raster.grid, picture.raster.grid.height());
         let (budget, mut views) = (GLANCE_CELLS.max(grid.pixels() / GLANCE_SHARE), Vec::new());
-        let lines = if picture.sample.lines.is_empty() { &[0][..] } else { &picture.sample.lines };
+        // A few strips would often miss all that a sparse picture shows.
+        let busiest = picture.sample.busiest_line().unwrap_or(0);
+        let others = picture.sample.lines.iter().copied().filter(|&line| line != busiest);
+        let lines = Vec::from_iter([busiest].into_iter().chain(others));
         for octave in (0..OCTAVES).step_by(2) {
             let (stride, columns) = (1 << octave, grid.width().div_ceil(1 << octave));
             let all_rows = height.div_ceil(stride);

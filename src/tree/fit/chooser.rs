@@ -14,7 +14,10 @@ use crate::tree::features::Feature;
 use crate::tree::network::Network;
 use crate::tree::survey::Picture;
 
+/// The mean of several wide networks changes less from one fit to the next than one does. Each has this many
+/// vectors of hidden units.
 const MEMBERS: u64 = 4;
+const VECTORS: usize = 8;
 const DECAY: f32 = 0.05;
 const EPOCHS: usize = 80;
 
@@ -58,9 +61,10 @@ impl ChooserFit {
         let members = Exec::run(&Control::new(), |exec| {
             let schedules =
                 (0..MEMBERS).map(|seed| Schedule { epochs: EPOCHS, seed, ..Schedule::new(DECAY) });
-            let fit =
-                |schedule| train::<2, { SUBJECTS.len() }>(&samples, &names[0], schedule, exec);
-            schedules.map(fit).collect::<Result<Vec<_>>>()
+            let fit = |schedule| {
+                train::<VECTORS, { SUBJECTS.len() }>(&samples, &names[0], schedule, exec)
+            };
+            exec.map(schedules.collect(), fit)
         })?;
         Ok(StoredNetwork::from(&Network::mean(&members)))
     }

@@ -131,6 +131,16 @@ impl Sample {
         self.points.iter().map(|&(row, x)| Point { rows: &self.rows[row], x })
     }
 
+    /// The line with the most detail.
+    pub fn busiest_line(&self) -> Option<usize> {
+        let mut details = vec![0.0_f32; self.rows.len()];
+        for (&(row, _), point) in self.points.iter().zip(self.points()) {
+            let step = point.lightness(self.channels) - point.moved(3).lightness(self.channels);
+            details[row] += step * step;
+        }
+        self.lines.iter().zip(details).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(&line, _)| line)
+    }
+
     /// Between the parts of a 3x3 grid, with a volume's slices in place of its rows.
     pub fn unevenness(&self) -> Unevenness {
         let lines = self.lines.iter().max().map_or(1, |last| last + 1);
