@@ -295,6 +295,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Graphics], Source::Generated(scenes::badge, 1500), signage, 1),
         (&[Graphics], Source::Generated(scenes::badge, 1200), on_white, 1),
         (&[Graphics], Source::Generated(scenes::sign, 500), on_white, 1),
+        (&[Photo], Source::Generated(scenes::terraces, 900), |fields, _| fields, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {

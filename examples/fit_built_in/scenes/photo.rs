@@ -274,3 +274,21 @@ pub fn straw(seed: u64) -> Scene {
         levels[index] + noise * random.gaussian()
     })
 }
+
+/// Broad noisy fields, two of them close in level and the rest far apart, as air, padding and tissues are in a scan.
+pub fn terraces(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("terraces", seed);
+    let mut canvas = Canvas::new(Grid::image(random, 90, 400), 4);
+    match random.integer(0, 2) {
+        0 => canvas.shapes(random, 3, 12.0),
+        _ => canvas.divide(random, 4.0),
+    }
+    let (sigma, close) = (random.log_uniform(1.5, 7.0), random.integer(0, 3));
+    let mut levels = [(); 4].map(|()| random.uniform(10.0, 200.0));
+    levels[close ^ 1] = levels[close] + sigma * random.uniform(3.0, 8.0);
+    let padding = random.chance(0.5).then_some(close ^ 2);
+    canvas.grid.scene(&canvas.paint, false, 1, |index, _| match canvas.paint[index] as usize {
+        field if Some(field) == padding => 0.0,
+        field => levels[field] + sigma * random.gaussian(),
+    })
+}
