@@ -62,6 +62,22 @@ fn every_disc_of_a_crowd_is_a_region() {
 }
 
 #[test]
+fn padding_and_hot_pixels_hide_no_crowd() {
+    let (pixels, count) = crowd([1, 300, 330], 30, 1.0);
+    let pixels = pixels.remove_axis(Axis(0)).mapv(|level| 1000 + u16::from(level));
+    for (before, after, value) in [(20, 20, 0), (0, 150, 0), (120, 0, u16::MAX)] {
+        let mut padded = Array2::from_elem((before + 300 + after, before + 330 + after), value);
+        padded.slice_mut(s![before..before + 300, before..before + 330]).assign(&pixels);
+        let found = segment(&padded).count();
+        assert!(found.abs_diff(count) <= count / 20, "{found} regions in a margin of {value}");
+    }
+    let mut random = uniform();
+    let found =
+        segment(&pixels.mapv(|level| if random() < 0.002 { 60_000 } else { level })).count();
+    assert!(found.abs_diff(count) <= count / 20, "{found} regions among hot pixels");
+}
+
+#[test]
 fn a_crowd_in_one_part_of_a_frame_is_a_crowd() {
     let mut gaussian = scene::gaussian(1);
     let pixels = Array2::from_shape_fn((600, 700), |(y, x)| {

@@ -87,6 +87,26 @@ fn mosaic(picture: Labelled, random: &mut Random) -> Labelled {
     if random.chance(0.3) { picture.mirrored_out(times) } else { picture.tiled(times) }
 }
 
+/// With so few levels that it has flat patches, as a drawing does.
+fn posterized(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = if random.chance(0.7) { picture.grey() } else { picture };
+    let (mut picture, step) = (
+        picture.cropped(random, 0.4).zoomed(random.log_uniform(0.6, 1.8)),
+        random.integer(5, 24) as u8,
+    );
+    picture.pixels.mapv_inplace(|level| level / step * step);
+    picture
+}
+
+/// Dim, beside a few pixels that are stuck at white.
+fn hot_pixels(mut picture: Labelled, random: &mut Random) -> Labelled {
+    let (gain, share) = (random.log_uniform(0.12, 0.5), random.log_uniform(0.0001, 0.006));
+    picture.pixels.mapv_inplace(|level| {
+        if random.chance(share) { 255 } else { (gain * f64::from(level)) as u8 }
+    });
+    picture
+}
+
 fn micrograph(picture: Labelled, random: &mut Random) -> Labelled {
     let (is_grey, is_flat) = (picture.pixels.dim().3 == 1, picture.pixels.dim().0 == 1);
     let picture = reframed(picture, random);
@@ -296,6 +316,9 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Graphics], Source::Generated(scenes::badge, 1200), on_white, 1),
         (&[Graphics], Source::Generated(scenes::sign, 500), on_white, 1),
         (&[Photo], Source::Generated(scenes::terraces, 900), |fields, _| fields, 1),
+        (&[Photo], Source::Real(&photos), posterized, 6),
+        (&[Blobs], Source::Generated(scenes::discs, 700), hot_pixels, 1),
+        (&[Blobs], Source::Real(&nuclei), hot_pixels, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {
@@ -306,7 +329,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
                 Source::Generated(_, count) => count,
             };
             for copy in (part..count * copies).step_by(PARTS) {
-                // With a stream each, a change to one kind of picture leaves the others as they are.
+                // With a stream each, a changed or appended kind leaves the others as they are.
                 let random = &mut Random::new((kind as u64) << 32 | copy as u64);
                 let picture = match source {
                     Source::Real(pictures) => pictures[copy % count].clone(),

@@ -93,8 +93,9 @@ impl Outlines {
         Ok(Self { shape: [labels.grid.height(), labels.grid.width()], corners, are_fixed, rings })
     }
 
-    /// The same with fewer corners: each border stays within `tolerance` pixels of where it was. Neighbours
-    /// still share their borders, so polygons stay valid, with no gap or overlap.
+    /// The same with fewer corners: each border stays within `tolerance` pixels of where it was, though a
+    /// corner may move a pixel off it. Neighbours still share their borders, so polygons stay valid, with no gap
+    /// or overlap.
     ///
     /// ```
     /// use modeseg::{Control, Outlines, ndarray::Array2};

@@ -28,6 +28,12 @@ const FLAT_SPAN_IN_NOISE: f32 = 2.0;
 /// Content is shown with a margin, as the pictures that the network knows have one.
 const CONTENT_PER_MARGIN: usize = 8;
 
+/// A point is content from this many times the noise off the ground. It is flat up to a bend of the second
+/// multiple of the noise, and sharp from so many levels more.
+const CLEAR_NOISE: f32 = 3.0;
+const FLAT_BEND: f32 = 2.5;
+const SHARP_BEND: f32 = 24.0;
+
 /// Statistics of so few pixels mean nothing, and only graphics resolve single ones.
 const TINY_PIXELS: usize = 48;
 
@@ -46,6 +52,8 @@ pub(super) fn choose(
             let is_exact = whole == Subject::Graphics && picture.sample.median_noise(0) == 0.0;
             let content = if is_exact {
                 None
+            } else if let Some((interior, _)) = picture.interior(exec)? {
+                Some(Glance::take(&Picture::survey(&interior, exec)?, exec)?.choose(exec.simd()))
             } else {
                 glance_at_content(picture, exec, |content| content.choose(exec.simd()))?
             };
@@ -154,10 +162,11 @@ impl<'a> Glance<'a> {
             (sample.quantile(0.5, |point| point.mean(sample.channels / 2)), [0.0; 3]);
         for point in sample
             .points()
-            .filter(|point| (point.mean(sample.channels / 2) - ground).abs() > 3.0 * noise)
+            .filter(|point| (point.mean(sample.channels / 2) - ground).abs() > CLEAR_NOISE * noise)
         {
-            let bend = bend(point);
-            kinds[usize::from(bend > 2.5 * noise) + usize::from(bend > 2.5 * noise + 24.0)] += 1.0;
+            let own = bend(point);
+            kinds[usize::from(own > FLAT_BEND * noise)
+                + usize::from(own > FLAT_BEND * noise + SHARP_BEND)] += 1.0;
         }
         let content = kinds.iter().sum::<f32>();
         sink.root("content", content / (sample.points().count() + 1) as f32);

@@ -88,12 +88,10 @@ impl Graphics {
         let sample = &picture.sample;
         let pixels = picture.raster.grid.pixels() as f64 * sample.valid_share;
         let noise = sample.median_noise(sample.channels / 2);
-        let paper = [0, 1, 2]
-            .map(|channel| sample.quantile(0.5, |point| point.mean(channel % sample.channels)));
         Self {
             steps,
             noise,
-            paper,
+            paper: sample.median_color(),
             size: (pixels * picture.spacing().iter().product::<f64>()) as f32,
             is_volume: picture.dimensions() == 3,
         }

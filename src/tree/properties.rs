@@ -228,7 +228,12 @@ fn fitted_costs_in_rounds_come_close_to_one_merge_at_a_time() {
             Hypothesis { size: 26.0, polarity: 1.0 },
         );
         let stages = &Model::built_in(Subject::Blobs).0.cells.as_ref().unwrap().pixels;
-        check(Subject::Blobs, picture, &Cells::new(Subject::Blobs, &scales, found, stages), exec);
+        check(
+            Subject::Blobs,
+            picture,
+            &Cells::new(Subject::Blobs, &scales, found, None, stages),
+            exec,
+        );
     });
 }
 

@@ -9,7 +9,7 @@ use super::engine::{Describer, FittedCost, Plan, Scorer, Sizing};
 use super::graphics::Graphics;
 use super::model::{CellNetworks, Networks};
 use super::photo::Photo;
-use super::survey::Picture;
+use super::survey::{Padding, Picture};
 use crate::error::Result;
 use crate::exec::Exec;
 use crate::regions::{Hierarchy, Merge, Runs, Summary, regions_after};
@@ -103,13 +103,26 @@ impl Request<'_> {
         size: Option<f64>,
         exec: Exec<'_>,
     ) -> Result<Grown> {
-        let scales = ScaleSpace::measure(self.picture, 1.0, exec.part(0.05))?;
+        self.picture.without_padding(exec.part(0.0), |inside, padding| {
+            let scales = ScaleSpace::measure(inside, 1.0, exec.part(0.05))?;
+            self.grow_at_own_size(networks, (&scales, padding), size, exec)
+        })
+    }
+
+    fn grow_at_own_size(
+        &self,
+        networks: &CellNetworks,
+        (scales, padding): (&ScaleSpace<'_>, Option<Padding>),
+        size: Option<f64>,
+        exec: Exec<'_>,
+    ) -> Result<Grown> {
         let mut found = scales.choose(&networks.scale, size, exec.simd());
         let known = |size: f64| size.clamp(networks.sizes[0].into(), networks.sizes[1].into());
         found.size = size.unwrap_or(known(found.size));
         let (mut retries, mut exec) = (if size.is_none() { RETRIES } else { 0 }, exec.part(0.9));
         loop {
-            let setup = Setup::Cells(Cells::new(self.networks.subject, &scales, found, &[]));
+            let setup =
+                Setup::Cells(Cells::new(self.networks.subject, scales, found, padding, &[]));
             let grown = self.grow(setup, Some(found.size), exec)?;
             let measured =
                 typical_diameter(grown.sizes.clone(), self.picture.dimensions()).map(known);
@@ -122,7 +135,7 @@ impl Request<'_> {
         }
     }
 
-    /// The `size` is the one to report.
+    /// The result reports `size` as that of its regions.
     pub fn grow(&self, setup: Setup, size: Option<f64>, exec: Exec<'_>) -> Result<Grown> {
         let stages = self.networks.cells.as_ref().map_or(&[][..], |cells| &cells.pixels);
         let mut grown = match setup {

@@ -112,9 +112,15 @@ impl SupTree {
         Ok(match (&request.networks.cells, self.size) {
             (None, size) => (subject, self.plain_setup(subject, picture, steps), size),
             (Some(cells), Some(size)) => {
-                let scales = ScaleSpace::measure(picture, 1.0, exec)?;
-                let found = scales.choose(&cells.scale, Some(size), exec.simd());
-                (subject, Setup::Cells(Cells::new(subject, &scales, found, &[])), Some(size))
+                picture.without_padding(exec.part(0.0), |inside, padding| {
+                    let scales = ScaleSpace::measure(inside, 1.0, exec)?;
+                    let found = scales.choose(&cells.scale, Some(size), exec.simd());
+                    Ok((
+                        subject,
+                        Setup::Cells(Cells::new(subject, &scales, found, padding, &[])),
+                        Some(size),
+                    ))
+                })?
             }
             (Some(cells), None) => match request.grow_cells(cells, None, exec)? {
                 grown if self.is_mistaken(picture, &grown, exec)? => {

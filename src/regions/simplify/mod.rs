@@ -38,14 +38,16 @@ impl Simplified {
     ) -> Result<Self> {
         let [corners, kept, mut touched] = [(); 3].map(|()| Points::new(shape));
         let (moves, chords) = Default::default();
-        let mut all = Self { tolerance, corners, kept, moves, chords };
+        let mut outcome = Self { tolerance, corners, kept, moves, chords };
         let mut may_move = tolerance >= 1.0;
         for (ring, is_junction) in rings.clone() {
             for (index, &corner) in ring.iter().enumerate() {
                 let next = (index + 1) % ring.len();
                 let [low, high] = ordered(corner, ring[next]);
-                all.corners.set(corner, true);
-                all.chords.extend((is_junction[index] && is_junction[next]).then_some([low, high]));
+                outcome.corners.set(corner, true);
+                outcome
+                    .chords
+                    .extend((is_junction[index] && is_junction[next]).then_some([low, high]));
                 // Outlines that were straightened before do not keep to the pixels' sides.
                 may_move &= low[0] == high[0] || low[1] == high[1];
                 if may_move {
@@ -57,17 +59,20 @@ impl Simplified {
         for_each_border(shape, rings.clone(), exec.part(0.7), |border| {
             let is_free = |at| may_move && touched.spans(at) && !touched.has(at);
             for (index, at) in fewest_shortcuts(border, tolerance, is_free) {
-                all.kept.set(border[index], true);
+                outcome.kept.set(border[index], true);
+                // Two corners of one border may want the same point, and then the second stays.
                 if at != border[index] && !touched.has(at) {
                     touched.set(at, true);
-                    all.corners.set(border[index], false);
-                    all.corners.set(at, true);
-                    all.moves.insert(border[index], at);
+                    outcome.corners.set(border[index], false);
+                    outcome.corners.set(at, true);
+                    outcome.moves.insert(border[index], at);
                 }
             }
         })?;
-        for_each_border(shape, rings, exec.part(0.3), |border| all.split_unsafe_shortcuts(border))?;
-        Ok(all)
+        for_each_border(shape, rings, exec.part(0.3), |border| {
+            outcome.split_unsafe_shortcuts(border)
+        })?;
+        Ok(outcome)
     }
 
     /// Where a corner is now, if it stays.

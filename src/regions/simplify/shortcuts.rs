@@ -16,7 +16,7 @@ struct Stop {
 }
 
 /// The corners that stay, from the first to the last, each with its place. An inner corner may move to a
-/// point next to it that `is_free`, unless a neighbour has moved.
+/// point next to it that `is_free`, but two corners in a row never both do.
 pub(super) fn fewest_shortcuts(
     border: &[Point],
     tolerance: f64,

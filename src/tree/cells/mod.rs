@@ -22,11 +22,13 @@ use super::block::Block;
 use super::engine::{Describer, GraphOf, PairOf, ball};
 use super::features::{Curve, Sink};
 use super::network::Network;
+use super::survey::Padding;
 use super::watershed::Basins;
 use crate::error::Result;
 use crate::exec::{Exec, dispatch};
 use crate::image::{LANES, Planes, RowsMut};
 use crate::math::at_most;
+use crate::raster::Line;
 use crate::regions::{Node, Pooled, Runs};
 use crate::subject::Subject;
 
@@ -51,6 +53,7 @@ pub(super) struct Cells<'a> {
     /// A typical region's, in cells.
     usual_size: f32,
     is_volume: bool,
+    padding: Option<Padding>,
     /// Each refines the predictions of the one before.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub stages: &'a [Network],
@@ -95,6 +98,7 @@ impl<'a> Cells<'a> {
         subject: Subject,
         scales: &ScaleSpace<'_>,
         found: Hypothesis,
+        padding: Option<Padding>,
         stages: &'a [Network],
     ) -> Self {
         let diameter = if subject == Subject::Blobs { BLOB_DIAMETER } else { MEMBRANE_DIAMETER };
@@ -104,14 +108,30 @@ impl<'a> Cells<'a> {
             cell_side,
             usual_size: ball(diameter, picture.dimensions()) as f32,
             is_volume: picture.dimensions() == 3,
+            // Membranes have no ground, and padding is one more wall to them.
+            padding: padding.filter(|_| subject == Subject::Blobs),
             stages,
         }
     }
 
     /// The same with other networks.
     pub fn with_stages(self, stages: &[Network]) -> Cells<'_> {
-        let Self { signal, cell_side, usual_size, is_volume, .. } = self;
-        Cells { signal, cell_side, usual_size, is_volume, stages }
+        let Self { signal, cell_side, usual_size, is_volume, padding, .. } = self;
+        Cells { signal, cell_side, usual_size, is_volume, padding, stages }
+    }
+
+    /// The block's working image, with any padding covered.
+    fn levels(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<Planes> {
+        let levels = block.window.resample(block.picture.channels(), exec, || {
+            let mut load = block.picture.loader(exec.simd());
+            move |index, line: &mut Line<f32>| {
+                load(index, line);
+                if let Some(padding) = &self.padding {
+                    padding.cover(line);
+                }
+            }
+        })?;
+        Ok(levels.without_gaps(exec.simd()))
     }
 
     /// What one region's shape is like. `name` says which.
@@ -185,7 +205,8 @@ impl Describer for Cells<'_> {
     }
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
-        let cues = PixelCues::new(&block.levels(exec.part(0.05))?, self.signal, exec.part(0.1))?;
+        let cues =
+            PixelCues::new(&self.levels(block, exec.part(0.05))?, self.signal, exec.part(0.1))?;
         let predicted = cues.predict(self.stages, exec.part(0.65))?;
         let (layout, width) = (predicted.layout(), predicted.grid.width());
         let measured = Planes::build(layout, MEANS, 1, exec.part(0.02), || {

@@ -155,8 +155,10 @@ impl<'a> Measured<'a> {
         };
 
         // The polarity is the sign of the covariance between the depth and the signal's detail.
-        let (bright, mut covariance) =
-            (Cells::new(subject, &measured.scales, Hypothesis { size, polarity: 1.0 }, &[]), 0.0);
+        let (bright, mut covariance) = (
+            Cells::new(subject, &measured.scales, Hypothesis { size, polarity: 1.0 }, None, &[]),
+            0.0,
+        );
         for block in measured.blocks(&bright) {
             let signal = bright.signal.apply(&block.levels(exec)?, 1, exec)?;
             let surroundings = signal.blur(1, exec)?.blur(2, exec)?.blur(4, exec)?;
@@ -198,7 +200,7 @@ impl<'a> Measured<'a> {
         let mut truth = self.truth.unwrap_or_else(|| self.scales.choose(scale, None, exec.simd()));
         let mut factor = |octaves: f32| exp2(octaves * (2.0 * random.uniform() - 1.0));
         truth.size *= f64::from(factor(JITTER[0]));
-        let mut describer = Cells::new(subject, &self.scales, truth, stages);
+        let mut describer = Cells::new(subject, &self.scales, truth, None, stages);
         describer.signal.contrast *= factor(JITTER[1]);
         describer.signal.noise *= factor(JITTER[2]);
         describer

@@ -14,9 +14,9 @@ use crate::tree::features::Feature;
 use crate::tree::network::Network;
 use crate::tree::survey::Picture;
 
-/// The mean of several wide networks changes less from one fit to the next than one does. Each has this many
-/// vectors of hidden units.
+/// The mean of several wide networks changes less from one fit to the next than one does.
 const MEMBERS: u64 = 4;
+/// Each member's hidden units, in vectors of 16.
 const VECTORS: usize = 8;
 const DECAY: f32 = 0.05;
 const EPOCHS: usize = 80;

@@ -131,6 +131,10 @@ impl Sample {
         self.points.iter().map(|&(row, x)| Point { rows: &self.rows[row], x })
     }
 
+    pub(super) fn upper_rows(&self) -> impl Iterator<Item = &Line<f32>> {
+        self.rows.iter().map(|[upper, _]| upper)
+    }
+
     /// The line with the most detail.
     pub fn busiest_line(&self) -> Option<usize> {
         let mut details = vec![0.0_f32; self.rows.len()];
@@ -188,6 +192,11 @@ impl Sample {
                     .1
             }
         })
+    }
+
+    /// Each channel's median. Grey is repeated.
+    pub fn median_color(&self) -> [f32; 3] {
+        [0, 1, 2].map(|channel| self.quantile(0.5, |point| point.mean(channel % self.channels)))
     }
 
     /// One channel's noise by the median, to which the edges of a clean drawing are none.
