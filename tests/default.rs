@@ -4,7 +4,9 @@ mod common;
 
 use common::scene;
 use modeseg::ndarray::{Array2, Array3, Axis, s};
-use modeseg::{Channels, Classes, Raster, Sample, Segmentation, Subject, metrics};
+use modeseg::{
+    Channels, Classes, Raster, Sample, Segmentation, Segmenter, Subject, SupTree, metrics,
+};
 
 fn segment<A: Sample>(pixels: &Array2<A>) -> Segmentation {
     modeseg::segment(&Raster::grey(pixels).unwrap()).unwrap()
@@ -75,6 +77,17 @@ fn padding_and_hot_pixels_hide_no_crowd() {
     let found =
         segment(&pixels.mapv(|level| if random() < 0.002 { 60_000 } else { level })).count();
     assert!(found.abs_diff(count) <= count / 20, "{found} regions among hot pixels");
+}
+
+#[test]
+fn a_noisy_rectangle_on_an_exact_ground_is_an_object() {
+    let mut gaussian = scene::gaussian(1);
+    let pixels = Array2::from_shape_fn((200, 200), |at| match at {
+        (70..130, 70..130) => (180.0 + gaussian()) as u8,
+        _ => 0,
+    });
+    let found = SupTree::new().objects(true).segment(&Raster::grey(&pixels).unwrap()).unwrap();
+    assert_eq!((found.count(), found.labels()[[100, 100]]), (1, 1));
 }
 
 #[test]

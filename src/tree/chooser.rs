@@ -28,10 +28,11 @@ const FLAT_SPAN_IN_NOISE: f32 = 2.0;
 /// Content is shown with a margin, as the pictures that the network knows have one.
 const CONTENT_PER_MARGIN: usize = 8;
 
-/// A point is content from this many times the noise off the ground. It is flat up to a bend of the second
-/// multiple of the noise, and sharp from so many levels more.
+/// A point is content from this many times the noise off the ground.
 const CLEAR_NOISE: f32 = 3.0;
+/// Content is flat where its second difference is under this many times the noise.
 const FLAT_BEND: f32 = 2.5;
+/// It is sharp where that is larger still by this many levels.
 const SHARP_BEND: f32 = 24.0;
 
 /// Statistics of so few pixels mean nothing, and only graphics resolve single ones.
@@ -50,20 +51,24 @@ pub(super) fn choose(
             let whole = glance.choose(exec.simd());
             // A drawing with no noise is exact as it is.
             let is_exact = whole == Subject::Graphics && picture.sample.median_noise(0) == 0.0;
-            let content = if is_exact {
-                None
-            } else if let Some((interior, _)) = picture.interior(exec)? {
-                Some(Glance::take(&Picture::survey(&interior, exec)?, exec)?.choose(exec.simd()))
-            } else {
-                glance_at_content(picture, exec, |content| content.choose(exec.simd()))?
-            };
-            // Only these two keep small things on a wide ground.
-            let content = content.filter(|own| matches!(own, Subject::Blobs | Subject::Graphics));
+            let content = if is_exact { None } else { choose_for_content(picture, exec)? };
             (content.unwrap_or(whole), glance.steps)
         }
         Subject::Graphics => (Subject::Graphics, Steps::count(picture, exec)?),
         _ => (subject, Steps::default()),
     })
+}
+
+/// The subject of what lies inside padding, or in one part of a flat frame.
+fn choose_for_content(picture: &Picture<'_>, exec: Exec<'_>) -> Result<Option<Subject>> {
+    if let Some((interior, _)) = picture.interior(exec)? {
+        return Ok(Some(
+            Glance::take(&Picture::survey(&interior, exec)?, exec)?.choose(exec.simd()),
+        ));
+    }
+    let subject = glance_at_content(picture, exec, |content| content.choose(exec.simd()))?;
+    // Only these two keep small things on a wide ground.
+    Ok(subject.filter(|own| matches!(own, Subject::Blobs | Subject::Graphics)))
 }
 
 /// Does `work` on a glance at what a mostly flat frame shows in some part, which the strips of a glance at

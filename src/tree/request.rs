@@ -103,9 +103,18 @@ impl Request<'_> {
         size: Option<f64>,
         exec: Exec<'_>,
     ) -> Result<Grown> {
-        self.picture.without_padding(exec.part(0.0), |inside, padding| {
-            let scales = ScaleSpace::measure(inside, 1.0, exec.part(0.05))?;
+        let grow = |picture: &Picture<'_>, padding, exec: Exec<'_>| {
+            let scales = ScaleSpace::measure(picture, 1.0, exec.part(0.05))?;
             self.grow_at_own_size(networks, (&scales, padding), size, exec)
+        };
+        self.picture.without_padding(exec.part(0.0), |inside, padding| {
+            match grow(inside, padding, exec)? {
+                // A rectangle with nothing in it is itself the object.
+                grown if padding.is_some() && grown.sizes.is_empty() => {
+                    grow(self.picture, None, exec.part(0.0))
+                }
+                grown => Ok(grown),
+            }
         })
     }
 

@@ -4,6 +4,7 @@
 //! The picture is scaled until they have a usual size, a network classifies its pixels, and the leaves
 //! are the watershed of what that finds. The two subjects differ only in their models.
 
+mod hot_pixels;
 mod pixels;
 mod scale;
 mod shape;
@@ -12,6 +13,7 @@ mod views;
 
 use std::ops::AddAssign;
 
+use self::hot_pixels::{HotPixels, MIN_OBJECT_SIZE};
 pub(super) use self::pixels::{
     CONTACT, DEPTH, OBJECT, OUTPUTS, PixelCues, PixelFeatures, Predictions,
 };
@@ -25,15 +27,12 @@ use super::network::Network;
 use super::survey::Padding;
 use super::watershed::Basins;
 use crate::error::Result;
-use crate::exec::{Exec, Level, dispatch};
+use crate::exec::{Exec, dispatch};
 use crate::image::{LANES, Planes, RowsMut};
-use crate::math::{at_least, at_most};
+use crate::math::at_most;
 use crate::raster::Line;
 use crate::regions::{Node, Pooled, Runs};
 use crate::subject::Subject;
-
-/// A pixel this many levels above both its neighbours is a hot one.
-const SPIKE: f32 = 100.0;
 
 /// How many cells across a typical region is in the working image. Walls are thin, so need more.
 const BLOB_DIAMETER: f64 = 13.0;
@@ -56,7 +55,7 @@ pub(super) struct Cells<'a> {
     /// A typical region's, in cells.
     usual_size: f32,
     is_volume: bool,
-    drops_spikes: bool,
+    drops_hot_pixels: bool,
     padding: Option<Padding>,
     /// Each refines the predictions of the one before.
     #[cfg_attr(feature = "serde", serde(skip))]
@@ -112,8 +111,7 @@ impl<'a> Cells<'a> {
             cell_side,
             usual_size: ball(diameter, picture.dimensions()) as f32,
             is_volume: picture.dimensions() == 3,
-            // Among dark blobs and in membranes, a thin bright line parts two regions.
-            drops_spikes: subject == Subject::Blobs && found.polarity > 0.0,
+            drops_hot_pixels: subject == Subject::Blobs && found.size >= MIN_OBJECT_SIZE,
             padding: padding.filter(|_| subject == Subject::Blobs),
             stages,
         }
@@ -121,22 +119,25 @@ impl<'a> Cells<'a> {
 
     /// The same with other networks.
     pub fn with_stages(self, stages: &[Network]) -> Cells<'_> {
-        let Self { signal, cell_side, usual_size, is_volume, drops_spikes, padding, .. } = self;
-        Cells { signal, cell_side, usual_size, is_volume, drops_spikes, padding, stages }
+        let Self { signal, cell_side, usual_size, is_volume, drops_hot_pixels, padding, .. } = self;
+        Cells { signal, cell_side, usual_size, is_volume, drops_hot_pixels, padding, stages }
     }
 
     /// The block's working image. For blobs it has no padding and no hot pixels, whose edges would make objects.
     fn levels(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<Planes> {
         let levels = block.window.resample(block.picture.channels(), exec, || {
-            let (mut load, mut scratch) = (block.picture.loader(exec.simd()), Vec::new());
+            let (mut load, mut hot_pixels) =
+                (block.picture.loader(exec.simd()), HotPixels::default());
             move |index, line: &mut Line<f32>| {
                 load(index, line);
+                if self.drops_hot_pixels {
+                    let grid = block.picture.raster.grid;
+                    hot_pixels.lower(exec.simd(), line, |step, row| {
+                        load(grid.clamped(index, 1, step), row)
+                    });
+                }
                 if let Some(padding) = &self.padding {
                     padding.cover(line);
-                }
-                if self.drops_spikes {
-                    line.planes_mut()
-                        .for_each(|plane| flatten_spikes(exec.simd(), plane, &mut scratch));
                 }
             }
         })?;
@@ -199,15 +200,6 @@ impl<'a> Cells<'a> {
             variance(BRIGHTNESS, SQUARED_BRIGHTNESS),
         );
     }
-}
-
-/// Lowers each pixel that is far above both its neighbours to the higher of them.
-fn flatten_spikes(simd: Level, levels: &mut [f32], scratch: &mut Vec<f32>) {
-    levels.clone_into(scratch);
-    dispatch!(simd, _ => for (level, &[left, own, right]) in levels.iter_mut().skip(1).zip(scratch.array_windows()) {
-        let around = at_least(left, right);
-        *level = if own - around > SPIKE { around } else { own };
-    });
 }
 
 impl Describer for Cells<'_> {

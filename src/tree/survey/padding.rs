@@ -9,8 +9,10 @@ use crate::raster::{Line, Raster};
 
 /// A smaller patch on a flat ground is an object, and no picture in a frame.
 const MIN_SIDE: usize = 48;
+/// If the margins' colour fills more of the inside than this, it is a ground and no padding.
+const MAX_SHARE_INSIDE: f64 = 0.01;
 
-/// The margins' levels, which no pixel inside has, and the median levels inside.
+/// The margins' levels, and the median levels inside.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(in crate::tree) struct Padding {
@@ -21,10 +23,13 @@ pub(in crate::tree) struct Padding {
 impl Padding {
     /// Paints the margins like the ground, so that their edges make no objects.
     pub fn cover(&self, line: &mut Line<f32>) {
-        for x in 0..line.valid.len() {
-            if color_at(line, x) == Some(self.color) {
-                line.planes_mut().zip(self.ground).for_each(|(plane, level)| plane[x] = level);
-            }
+        let width = line.valid.len();
+        let is_content = |&x: &usize| color_at(line, x) != Some(self.color);
+        let start = (0..width).find(is_content).unwrap_or(width);
+        let end = (start..width).rfind(is_content).map_or(width, |last| last + 1);
+        for (plane, level) in line.planes_mut().zip(self.ground) {
+            plane[..start].fill(level);
+            plane[end..].fill(level);
         }
     }
 }
@@ -38,16 +43,16 @@ impl<'a> Picture<'a> {
     pub fn interior(&self, exec: Exec<'_>) -> Result<Option<(Raster<'a>, [f32; 3])>> {
         let grid = self.raster.grid;
         let (mut load, mut line) = (self.loader(exec.simd()), Line::default());
-        // A margin on any side includes the first pixel or the last, and a whole line or column with it.
-        let mut padding = None;
+        // Most pictures end here: padding makes the first or last line or column constant.
+        let mut margin = None;
         for (index, x) in [(0, 0), (grid.lines() - 1, grid.width() - 1)] {
             load(index, &mut line);
             let corner = color_at(&line, x);
             let is_line = (0..grid.width()).all(|x| color_at(&line, x) == corner);
             let is_column = self.sample.upper_rows().all(|row| color_at(row, x) == corner);
-            padding = padding.or(corner.filter(|_| is_line || is_column));
+            margin = margin.or(corner.filter(|_| is_line || is_column));
         }
-        let Some(padding) = padding else { return Ok(None) };
+        let Some(margin) = margin else { return Ok(None) };
 
         let (mut bounds, mut content) = ([[usize::MAX, 0]; 3], 0);
         for index in 0..grid.lines() {
@@ -55,7 +60,7 @@ impl<'a> Picture<'a> {
             // The first channel alone settles most pixels, and quickly.
             let first = line.plane(0);
             let is_content =
-                |&x: &usize| first[x] != padding[0] || color_at(&line, x) != Some(padding);
+                |&x: &usize| first[x] != margin[0] || color_at(&line, x) != Some(margin);
             let ((z, y), mut columns) =
                 (grid.position(index), (0..grid.width()).filter(is_content));
             content += columns.clone().count();
@@ -68,9 +73,10 @@ impl<'a> Picture<'a> {
         }
         let window = bounds.map(|[start, end]| start..end);
         let inside: usize = window.iter().map(Range::len).product();
+        let is_solid = content as f64 >= (1.0 - MAX_SHARE_INSIDE) * inside as f64;
         let is_wide = window[1..].iter().all(|range| range.len() >= MIN_SIDE);
-        let is_padded = content == inside && is_wide && (window[0].len() > 1) == (grid.depth() > 1);
-        Ok(is_padded.then(|| (self.raster.crop(&window[3 - grid.shape().len()..]), padding)))
+        let is_padded = is_solid && is_wide && (window[0].len() > 1) == (grid.depth() > 1);
+        Ok(is_padded.then(|| (self.raster.crop(&window[3 - grid.shape().len()..]), margin)))
     }
 
     /// Does `work` on the picture inside its padding, in the same levels, or on itself.
