@@ -319,6 +319,7 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Photo], Source::Real(&photos), posterized, 6),
         (&[Blobs], Source::Generated(scenes::discs, 700), hot_pixels, 1),
         (&[Blobs], Source::Real(&nuclei), hot_pixels, 1),
+        (&[Photo], Source::Generated(scenes::solids, 700), |volume, _| volume, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {

@@ -12,7 +12,7 @@ use modeseg::ndarray::{Array3, Array4};
 pub use blobs::{blob_volume, blobs};
 pub use graphics::{badge, graphics, label_mask, label_volume, page, sign};
 pub use membranes::{membrane_volume, membranes};
-pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, spots, straw, terraces};
+pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, solids, spots, straw, terraces};
 pub use plain::{balls, blank, confetti, discs, distant_spots, flat, medals, ruled};
 
 /// A picture and its true regions.

@@ -292,3 +292,20 @@ pub fn terraces(seed: u64) -> Scene {
         field => levels[field] + sigma * random.gaussian(),
     })
 }
+
+/// A few boxes of one level in a small noisy volume, where they often join.
+pub fn solids(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("solids", seed);
+    let mut canvas = Canvas::new(Grid::volume(random, 18, 48, 3.0), 2);
+    for _ in 0..random.integer(1, 4) {
+        let reaches = canvas.grid.extent().map(|side| side * random.log_uniform(0.1, 0.55));
+        canvas.fill(canvas.grid.place(random, 4.0), 50.0, 1, |offset| {
+            (0..3).all(|axis| offset[axis].abs() < reaches[axis])
+        });
+    }
+    let step = random.sign() * random.uniform(40.0, 160.0);
+    let sigma = step * random.log_uniform(0.015, 0.2);
+    canvas.grid.scene(&canvas.paint, true, 1, |index, _| {
+        128.0 + step * (f64::from(canvas.paint[index]) - 0.5) + sigma * random.gaussian()
+    })
+}
