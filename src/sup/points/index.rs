@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::cloud::Cloud;
+use crate::math::{at_least, at_most};
 use crate::sup::kernel::{Distance, length};
 
 /// Points to a block, one per lane. It is fixed, because it fixes the order of each point's sums.
@@ -87,15 +88,16 @@ impl Index {
         merge_within: f64,
         depth: usize,
     ) {
-        let node = self.nodes.len();
-        self.boxes.extend(source.point(members[0] as usize).iter().map(|&value| [value; 2]));
-        let sides = &mut self.boxes[node * source.dimensions..];
-        for &member in &*members {
-            for ([low, high], &value) in sides.iter_mut().zip(source.point(member as usize)) {
-                (*low, *high) =
-                    (crate::math::at_most(value, *low), crate::math::at_least(value, *high));
-            }
-        }
+        let (node, dimensions) = (self.nodes.len(), source.dimensions);
+        self.boxes.extend((0..dimensions).map(|axis| {
+            let values = members
+                .iter()
+                .map(|&member| source.coordinates[member as usize * dimensions + axis]);
+            values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| {
+                [at_most(value, low), at_least(value, high)]
+            })
+        }));
+        let sides = &self.boxes[node * dimensions..];
         let coincide = sides.iter().map(|[low, high]| high - low).sum::<f64>() <= merge_within;
         if coincide || members.len() <= LEAF_POINTS {
             let groups = members.chunks(if coincide { members.len() } else { 1 });
@@ -149,9 +151,8 @@ impl Index {
     }
 
     fn gap(&self, distance: &impl Distance, node: usize, sides: &[[f64; 2]]) -> f64 {
-        let gap = |(a, b): (&[f64; 2], &[f64; 2])| {
-            crate::math::at_least(crate::math::at_least(a[0] - b[1], b[0] - a[1]), 0.0)
-        };
+        let gap =
+            |(a, b): (&[f64; 2], &[f64; 2])| at_least(at_least(a[0] - b[1], b[0] - a[1]), 0.0);
         length(distance, self.sides(node).iter().zip(sides).map(gap))
     }
 
@@ -226,8 +227,9 @@ fn partition(source: &Cloud, members: &mut [u32], sides: &[[f64; 2]], depth: usi
     );
     let mut lower = 0;
     for index in 0..members.len() {
+        let is_lower = along(members[index]) <= middle;
         members.swap(lower, index);
-        lower += usize::from(along(members[lower]) <= middle);
+        lower += usize::from(is_lower);
     }
     if depth >= MIDDLE_DEPTH || lower == members.len() {
         lower = members.len() / 2;

@@ -6,6 +6,9 @@ use super::index::{Index, Lanes};
 use crate::exec::lanes::with_channels;
 use crate::sup::kernel::Distance;
 
+/// One block in this many may be kept though it has no near point.
+const BLOCKS_PER_FAR: usize = 6;
+
 pub(super) struct Near {
     /// The largest total of terms whose distance is within the radius. Testing that, and not the
     /// distance, spares the search a square root.
@@ -30,7 +33,7 @@ impl Near {
         }
     }
 
-    /// Those of the `candidates`, each with its points' totals of terms, and a bit for each that is near.
+    /// Those of the `candidates` and a few more, each with its points' totals of terms, and a bit for each that is near.
     #[inline(always)]
     pub fn find<S: Simd>(
         &mut self,
@@ -40,39 +43,48 @@ impl Near {
         own: usize,
         candidates: &[usize],
     ) -> (&[usize], &mut [Lanes], &[u8]) {
-        if self.blocks.len() < candidates.len() {
-            self.blocks.resize(candidates.len(), 0);
-            self.totals.resize(candidates.len(), Lanes::default());
-            self.masks.resize(candidates.len(), 0);
+        // Two blocks at once keep the adder busy, so a last odd one is measured twice.
+        let (count, even) = (candidates.len(), candidates.len().next_multiple_of(2));
+        self.blocks.clear();
+        self.blocks.extend_from_slice(candidates);
+        self.blocks.resize(even, candidates.last().copied().unwrap_or(0));
+        if self.totals.len() < even {
+            self.totals.resize(even, Lanes::default());
+            self.masks.resize(even, 0);
         }
-        let (blocks, totals, masks, limit) = (
-            &mut self.blocks[..candidates.len()],
-            &mut self.totals[..candidates.len()],
-            &mut self.masks[..candidates.len()],
-            self.limit,
-        );
-        let (point, all, mut count) = (index.cloud.point(own), &index.blocks[..], 0);
+        let (blocks, totals, masks) =
+            (&mut self.blocks[..even], &mut self.totals[..even], &mut self.masks[..even]);
+        let (point, all, limit) = (index.cloud.point(own), &index.blocks[..], self.limit);
         let dimensions = point.len();
+        let results = totals.as_chunks_mut::<2>().0.iter_mut().zip(masks.as_chunks_mut::<2>().0);
         with_channels!(
             dimensions,
-            for pair in candidates.chunks(2) {
-                // Two blocks at once keep the adder busy. A last odd one is measured twice, and kept once.
-                let rows = [pair[0], pair[pair.len() - 1]].map(
-                    #[inline(always)]
-                    |block| &all[block * (dimensions + 1)..][..dimensions],
-                );
-                let both = total_terms(simd, distance, &point[..dimensions], rows);
-                for (side, total) in both.into_iter().enumerate() {
-                    if let Some(&block) = pair.get(side) {
-                        let mask = total.simd_le(limit).to_bitmask() as u8;
-                        (blocks[count], totals[count].0, masks[count]) =
-                            (block, total.into(), mask);
-                        count += usize::from(mask != 0);
-                    }
+            for (&[first, second], (totals, masks)) in blocks.as_chunks().0.iter().zip(results) {
+                let row = |block: usize| {
+                    &all[block * (dimensions + 1)..block * (dimensions + 1) + dimensions]
+                };
+                let both =
+                    total_terms(simd, distance, &point[..dimensions], [row(first), row(second)]);
+                for side in 0..2 {
+                    totals[side].0 = both[side].into();
+                    masks[side] = both[side].simd_le(limit).to_bitmask() as u8;
                 }
             }
         );
-        (&blocks[..count], &mut totals[..count], &masks[..count])
+
+        // In a dense cloud, weighing the few far blocks is quicker than dropping them.
+        let mut kept = count;
+        if masks.iter().map(|&mask| u32::from(mask == 0)).sum::<u32>() as usize
+            > count / BLOCKS_PER_FAR
+        {
+            kept = 0;
+            for at in 0..count {
+                let mask = masks[at];
+                (blocks[kept], totals[kept], masks[kept]) = (blocks[at], totals[at], mask);
+                kept += usize::from(mask != 0);
+            }
+        }
+        (&blocks[..kept], &mut totals[..kept], &masks[..kept])
     }
 }
 
