@@ -1,5 +1,6 @@
 //! Which pixels a method joins to which neighbours: the output of every local stage.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::error::Result;
@@ -130,10 +131,12 @@ fn link_strip(
 ) -> Result<()> {
     let (mut line, mut above, mut behind) = (Line::default(), Line::default(), Line::default());
     let mut flags = vec![false; grid.width()];
+    // A volume's lines wait here for those of the next slice, as loading one may cost more than all the rest.
+    let mut waiting = VecDeque::new();
     if let [Some(index), _] = grid.earlier(strip.start) {
         linker.load(index, &mut above);
     }
-    for (index, bits) in strip.zip(bits.chunks_exact_mut(PLANES * words(grid))) {
+    for (index, bits) in strip.clone().zip(bits.chunks_exact_mut(PLANES * words(grid))) {
         let (own, earlier) = bits.split_at_mut(2 * words(grid));
         let (valid, starts) = own.split_at_mut(words(grid));
         linker.load(index, &mut line);
@@ -144,14 +147,21 @@ fn link_strip(
         lanes::pack(exec.simd(), &flags, starts);
 
         let neighbours = grid.earlier(index);
-        if let [_, Some(index)] = neighbours {
-            linker.load(index, &mut behind);
+        match neighbours[1] {
+            Some(index) if index < strip.start => linker.load(index, &mut behind),
+            Some(_) => behind = waiting.pop_front().unwrap_or_default(),
+            None => {}
         }
         let planes = earlier.chunks_exact_mut(words(grid)).zip([&above, &behind]).zip(neighbours);
         for ((joined, other), _) in planes.filter(|(_, index)| index.is_some()) {
             linker.compare(&line, other, 0, &mut flags);
             keep_valid(exec.simd(), &line.valid, &other.valid, &mut flags);
             lanes::pack(exec.simd(), &flags, joined);
+        }
+        if index + grid.height() < strip.end {
+            behind.samples.clone_from(&line.samples);
+            behind.valid.clone_from(&line.valid);
+            waiting.push_back(std::mem::take(&mut behind));
         }
         std::mem::swap(&mut line, &mut above);
         exec.tick(grid.lines())?;
