@@ -3,7 +3,7 @@
 mod common;
 
 use common::scene;
-use modeseg::ndarray::{Array2, Array3, Axis, s};
+use modeseg::ndarray::{Array2, Array3, Axis, indices, s};
 use modeseg::{
     Channels, Classes, Raster, Sample, Segmentation, Segmenter, Subject, SupTree, metrics,
 };
@@ -191,6 +191,64 @@ fn the_glyphs_of_a_page_are_regions() {
         let objects = found.labels().mapv(|label| label - 1);
         let ap = metrics::score_objects(&objects, &truth).unwrap().ap50();
         assert!(ap > 0.9, "AP50 {ap} as {:?}, noise {noise}", found.subject());
+    }
+}
+
+/// How much of a pixel the shape covers.
+fn cover((y, x): (usize, usize), contains: impl Fn(f64, f64) -> bool) -> f64 {
+    let near = |at: usize, step: usize| at as f64 + (step as f64 + 0.5) / 5.0;
+    (0..25).filter(|step| contains(near(y, step / 5), near(x, step % 5))).count() as f64 / 25.0
+}
+
+/// An N in each box of 16x20 pixels, with stems of 2 pixels and a diagonal of about one.
+fn is_thin_letter(y: f64, x: f64) -> bool {
+    let (y, x) = (y % 20.0 - 5.0, x % 16.0 - 2.0);
+    let is_stroke = !(2.0..10.0).contains(&x) || (y - 0.9 * x + 0.4).abs() < 0.65;
+    (0.0..10.0).contains(&y) && (0.0..12.0).contains(&x) && is_stroke
+}
+
+#[test]
+fn a_hairline_holds_its_letter_together_in_dark_ink_and_in_light() {
+    let page = Array2::from_shape_fn((200, 320), |at| {
+        let ink = (255.0 * cover(at, is_thin_letter)) as u8;
+        if at.0 < 60 { ink } else { 255 - ink }
+    });
+    let (found, letters) = (segment(&page), indices((10, 20)));
+    let stems = |(row, column): (usize, usize)| {
+        [2, 13].map(|x| found.labels()[[20 * row + 10, 16 * column + x]])
+    };
+    assert!(letters.into_iter().map(stems).all(|[left, right]| left == right));
+    assert_eq!(found.count(), 202);
+}
+
+#[cfg(feature = "io")]
+#[test]
+fn a_scanned_chart_keeps_its_captions_as_a_jpeg() {
+    let fills =
+        [[40.0, 110.0, 170.0], [240.0, 130.0, 30.0], [50.0, 150.0, 50.0], [200.0, 40.0, 40.0]];
+    for (quality, noise) in [(60, 2.0), (75, 4.0), (90, 2.0)] {
+        let mut gaussian = scene::gaussian(1);
+        let chart = Array3::from_shape_fn((400, 560, 3), |(y, x, channel)| {
+            let bar = cover((y, x), |y, x| {
+                (60.3 + 50.0 * (x / 140.0).floor()..340.3).contains(&y)
+                    && (30.3..110.3).contains(&(x % 140.0))
+            });
+            let ink = cover((y, x), |y, x| {
+                (360.0..380.0).contains(&y)
+                    && (32.0..112.0).contains(&(x % 140.0))
+                    && is_thin_letter(y, x % 140.0)
+            });
+            let level = 240.0 + bar * (fills[x / 140][channel] - 240.0) - 220.0 * ink;
+            (level * (1.0 - x as f64 / 5000.0) + noise * gaussian()) as u8
+        });
+        let mut file = Vec::new();
+        image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, quality)
+            .encode(chart.as_slice().unwrap(), 560, 400, image::ExtendedColorType::Rgb8)
+            .unwrap();
+        let decoded = image::load_from_memory(&file).unwrap().into_bytes();
+        let chart = Array3::from_shape_vec(chart.dim(), decoded).unwrap();
+        let found = modeseg::segment(&Raster::rgb(&chart).unwrap()).unwrap();
+        assert_eq!((found.subject(), found.count()), (Some(Subject::Graphics), 25), "at {quality}");
     }
 }
 

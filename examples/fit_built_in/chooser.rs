@@ -98,6 +98,20 @@ fn posterized(picture: Labelled, random: &mut Random) -> Labelled {
     picture
 }
 
+/// With so much contrast that its shadows and highlights are flat, as in snow or against the light.
+fn contrasty(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = if random.chance(0.6) { picture.grey() } else { picture };
+    let (mut picture, gain, middle) =
+        (picture.cropped(random, 0.5), random.uniform(1.8, 4.5), random.uniform(90.0, 180.0));
+    let (black, white) =
+        (random.sometimes(0.7, 0.0, 20.0), 255.0 - random.sometimes(0.4, 0.0, 20.0));
+    picture.pixels.mapv_inplace(|level| {
+        let share = 1.0 / (1.0 + (gain * (middle - f64::from(level)) / 50.0).exp());
+        (black + share * (white - black) + 0.5) as u8
+    });
+    if random.chance(0.6) { picture.compressed(random) } else { picture }
+}
+
 /// Dim, beside a few pixels that are stuck at white.
 fn hot_pixels(mut picture: Labelled, random: &mut Random) -> Labelled {
     let (gain, share) = (random.log_uniform(0.12, 0.5), random.log_uniform(0.0001, 0.006));
@@ -177,6 +191,16 @@ fn signage(picture: Labelled, random: &mut Random) -> Labelled {
         1..5 => picture.scanned(random),
         _ => picture.noisy(random, sigma),
     }
+}
+
+/// Scanned or photographed, and then saved as JPEG, which wipes out some of the noise and smears the rest.
+fn photocopy(picture: Labelled, random: &mut Random) -> Labelled {
+    let picture = picture.blurred(random.uniform(0.35, 0.9));
+    let picture =
+        if random.chance(0.2) { picture.padded(random.uniform(1.1, 1.8)) } else { picture };
+    let sigma = random.log_uniform(1.0, 7.0);
+    if random.chance(0.7) { picture.scanned(random) } else { picture.noisy(random, sigma) }
+        .compressed(random)
 }
 
 /// On a ground so white that it clips, and has less noise than the ink.
@@ -320,6 +344,20 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         (&[Blobs], Source::Generated(scenes::discs, 700), hot_pixels, 1),
         (&[Blobs], Source::Real(&nuclei), hot_pixels, 1),
         (&[Photo], Source::Generated(scenes::solids, 700), |volume, _| volume, 1),
+        (&[Graphics], Source::Generated(scenes::figure, 2200), photocopy, 1),
+        (&[Graphics], Source::Generated(scenes::figure, 1000), signage, 1),
+        (&[Graphics], Source::Generated(scenes::badge, 1000), photocopy, 1),
+        (&[Graphics], Source::Generated(scenes::sign, 700), photocopy, 1),
+        (&[Graphics], Source::Generated(logo, 500), photocopy, 1),
+        (&[Graphics], Source::Generated(scenes::typeset, 600), print, 1),
+        (
+            &[Photo],
+            Source::Real(&photos),
+            |photo, random| photocopy(reframed(photo, random), random),
+            6,
+        ),
+        (&[Blobs], Source::Real(&nuclei), |nuclei, random| nuclei.compressed(random), 2),
+        (&[Photo], Source::Real(&photos), contrasty, 10),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {

@@ -50,6 +50,12 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
             );
             all.extend(generated(scenes::page, 780).skip(700));
             all.extend(generated(scenes::page, 700).map(|page| page.damaged(random)));
+            all.extend(
+                generated(scenes::figure, 40).map(|figure| figure.blurred(0.5).damaged(random)),
+            );
+            all.extend(generated(scenes::hinted, 200));
+            all.extend(generated(scenes::typeset, 550).skip(400));
+            all.extend(generated(scenes::typeset, 400).map(|page| page.damaged(random)));
             all.extend(generated(|seed| scenes::page(1001 + 2 * seed), 60).map(|logo| {
                 let sigma = random.log_uniform(0.5, 6.0);
                 logo.noisy(random, sigma)

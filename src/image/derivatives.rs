@@ -36,13 +36,11 @@ impl<'a> Stencil<'a> {
     pub fn new(planes: &'a Planes, line: usize, channel: usize, step: usize) -> Self {
         let (grid, is_volume) = (planes.grid, planes.grid.depth() > 1);
         let steps = planes.pitch.map(|pitch| ((step as f32 / pitch + 0.5) as isize).max(1));
-        let slice = |line| {
-            [-1, 0, 1].map(|dy| planes.padded(grid.clamped(line, 1, dy * steps[1]), channel))
-        };
-        let rows = match is_volume {
-            true => [-1, 0, 1].map(|dz| slice(grid.clamped(line, 0, dz * steps[0]))),
-            false => [slice(line); 3],
-        };
+        let mut rows = [planes.rows_around(line, channel, steps[1]); 3];
+        if is_volume {
+            rows[0] = planes.rows_around(grid.clamped(line, 0, -steps[0]), channel, steps[1]);
+            rows[2] = planes.rows_around(grid.clamped(line, 0, steps[0]), channel, steps[1]);
+        }
         let gains = [0, 1, 2].map(|axis| step as f32 / (steps[axis] as f32 * planes.pitch[axis]));
         Self { rows, across: steps[2], gains, is_volume }
     }
@@ -73,17 +71,17 @@ impl<'a> Stencil<'a> {
     #[inline(always)]
     fn add_squared_slopes(&self, weight: f32, squares: &mut [f32]) {
         let gains = self.gains.map(|gain| 0.5 * gain * weight);
-        let [front, [above, _, below], back] =
-            self.rows.map(|rows| rows.map(|row| row.starting_at(0)));
-        let [left, right] =
-            [-self.across, self.across].map(|shift| self.rows[1][1].starting_at(shift));
-        let sides = above.iter().zip(below).zip(left.iter().zip(right));
+        let [[_, front, _], [above, own, below], [_, back, _]] = self.rows;
+        let sides = above.starting_at(0).iter().zip(below.starting_at(0));
+        let sides =
+            sides.zip(own.starting_at(-self.across).iter().zip(own.starting_at(self.across)));
         for (square, ((above, below), (left, right))) in squares.iter_mut().zip(sides) {
             let (dy, dx) = ((below - above) * gains[1], (right - left) * gains[2]);
             *square += dy * dy + dx * dx;
         }
         if self.is_volume {
-            for (square, (front, back)) in squares.iter_mut().zip(front[1].iter().zip(back[1])) {
+            let sides = front.starting_at(0).iter().zip(back.starting_at(0));
+            for (square, (front, back)) in squares.iter_mut().zip(sides) {
                 let dz = (back - front) * gains[0];
                 *square += dz * dz;
             }
@@ -144,6 +142,7 @@ impl Planes {
             |line, output: &mut RowsMut<'_>| {
                 let squares = output.row(0);
                 dispatch!(exec.simd(), _ => {
+                    squares.fill(0.0);
                     for (channel, weight) in (0..self.channels).zip(weights) {
                         Stencil::new(self, line, channel, step).add_squared_slopes(weight, squares);
                     }

@@ -3,9 +3,9 @@
 //! Doubling the step doubles the reach at the same cost. Nothing is decimated, so shifting a picture
 //! only shifts the result.
 
-use super::planes::{MARGIN, Planes, RowsMut, stride};
+use super::planes::{LANES, MARGIN, Planes, RowsMut, stride};
 use crate::error::Result;
-use crate::exec::{Exec, Level, dispatch};
+use crate::exec::{Exec, dispatch};
 use crate::math::{at_least, at_most};
 
 impl Planes {
@@ -27,6 +27,14 @@ impl Planes {
     pub fn cored(self, limits: [f32; 3], exec: Exec<'_>) -> Result<Self> {
         self.blur(1, exec)?.mixed(&self, exec, move |channel, smooth, own| {
             at_most(at_least(smooth, own - limits[channel]), own + limits[channel])
+        })
+    }
+
+    /// Adds `gain` times what each value differs from the blur of step 1 by, beyond a `limit` (unsharp masking).
+    pub fn sharpened(self, gain: f32, limit: f32, exec: Exec<'_>) -> Result<Self> {
+        self.blur(1, exec)?.mixed(&self, exec, move |_, smooth, own| {
+            // Beside a NaN, both terms are 0.
+            own + gain * (at_least(own - smooth - limit, 0.0) - at_least(smooth - own - limit, 0.0))
         })
     }
 
@@ -54,23 +62,16 @@ impl Planes {
         let (grid, simd) = (self.grid, exec.simd());
         let steps =
             self.pitch.map(|pitch| ((step as f32 / pitch).round() as usize).min(MARGIN / 2));
-        let lines = |line, axis: usize| {
-            [-2, -1, 0, 1, 2].map(|tap| grid.clamped(line, axis, tap * steps[axis] as isize))
-        };
+        let (stride, values) = (stride(grid), self.values());
         let flat = Self::build(self.layout(), channels, 1, exec, || {
-            let mut column = vec![0.0; stride(grid)];
+            let mut column = vec![0.0; stride];
             move |line, output: &mut RowsMut<'_>| {
-                let lines = lines(line, 1);
-                for channel in 0..channels {
-                    apply(
-                        simd,
-                        kernel,
-                        lines.map(|line| self.padded(line, channel).0),
-                        &mut column,
-                    );
-                    let taps = [0, 1, 2, 3, 4].map(|tap| MARGIN + tap * steps[2] - 2 * steps[2]);
-                    apply(simd, kernel, taps.map(|start| &column[start..]), output.row(channel));
-                }
+                let starts = self.starts_around(line, 1, steps[1]);
+                let across = [0, 1, 2, 3, 4].map(|tap| MARGIN + tap * steps[2] - 2 * steps[2]);
+                dispatch!(simd, _ => for channel in 0..channels {
+                    apply(kernel, &values[channel * stride..], starts, &mut column);
+                    apply(kernel, &column, across, output.row(channel));
+                })
             }
         })?;
         if grid.depth() == 1 || steps[0] == 0 {
@@ -78,24 +79,36 @@ impl Planes {
         }
         Self::build(self.layout(), channels, 1, exec.part(0.0), || {
             |line, output: &mut RowsMut<'_>| {
-                for channel in 0..channels {
-                    let rows = lines(line, 0).map(|line| &flat.padded(line, channel).0[MARGIN..]);
-                    apply(simd, kernel, rows, output.row(channel));
-                }
+                let starts = flat.starts_around(line, 0, steps[0]);
+                dispatch!(simd, _ => for channel in 0..channels {
+                    apply(kernel, &flat.values()[channel * stride + MARGIN..], starts, output.row(channel));
+                })
             }
         })
     }
+
+    /// Where the margins of five lines start, each a `step` from the next along `axis`.
+    #[inline(always)]
+    fn starts_around(&self, line: usize, axis: usize, step: usize) -> [usize; 5] {
+        let mut starts = [0; 5];
+        for (start, tap) in starts.iter_mut().zip(-2..) {
+            *start = self.start_of(self.grid.clamped(line, axis, tap * step as isize)) - MARGIN;
+        }
+        starts
+    }
 }
 
-fn apply(simd: Level, kernel: impl Fn([f32; 5]) -> f32, taps: [&[f32]; 5], output: &mut [f32]) {
-    // As an argument, the output is known not to overlap the taps.
-    #[inline(always)]
-    fn each(kernel: impl Fn([f32; 5]) -> f32, [a, b, c, d, e]: [&[f32]; 5], output: &mut [f32]) {
-        for (((((out, &a), &b), &c), &d), &e) in
-            output.iter_mut().zip(a).zip(b).zip(c).zip(d).zip(e)
-        {
-            *out = kernel([a, b, c, d, e]);
+/// Each tap runs through the `values` from one of the `starts`.
+#[inline(always)]
+fn apply(kernel: impl Fn([f32; 5]) -> f32, values: &[f32], starts: [usize; 5], output: &mut [f32]) {
+    let (output, [a, b, c, d, e]) = (output.as_chunks_mut::<LANES>().0, starts);
+    let tap = |start: usize| &values[start..].as_chunks::<LANES>().0[..output.len()];
+    let (a, b, c, d, e) = (tap(a), tap(b), tap(c), tap(d), tap(e));
+    for (((((out, a), b), c), d), e) in output.iter_mut().zip(a).zip(b).zip(c).zip(d).zip(e) {
+        let mut vector = [0.0; LANES];
+        for lane in 0..LANES {
+            vector[lane] = kernel([a[lane], b[lane], c[lane], d[lane], e[lane]]);
         }
+        *out = vector;
     }
-    dispatch!(simd, _ => each(kernel, taps, output));
 }

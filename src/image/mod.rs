@@ -1,5 +1,6 @@
 //! Planes of floats, and the filters on them.
 
+mod buffer;
 mod derivatives;
 mod distance;
 mod filter;

@@ -1,9 +1,8 @@
 //! Whole planes of floats, with margins that spare filters any care at the ends of a row.
 
-use std::ops::{Deref, DerefMut};
-
 use fearless_simd::{f32x16, prelude::*};
 
+use super::buffer::Buffer;
 use crate::error::Result;
 use crate::exec::{Exec, Level, dispatch, lanes};
 use crate::raster::Grid;
@@ -19,38 +18,7 @@ pub(crate) struct Planes {
     /// The distances between neighbours along (z, y, x), of which the least is about 1.
     pub pitch: [f32; 3],
     pub channels: usize,
-    values: Aligned,
-}
-
-/// Floats that start on a cache line, so that no vector at a whole column lies across two.
-#[derive(Clone)]
-struct Aligned {
-    padded: Vec<f32>,
-    start: usize,
-}
-
-impl Aligned {
-    fn zeros(len: usize) -> Self {
-        let mut padded = vec![0.0; len + LANES];
-        let start = padded.as_ptr().align_offset(LANES * size_of::<f32>()).min(LANES);
-        padded.truncate(start + len);
-        Self { padded, start }
-    }
-}
-
-impl Deref for Aligned {
-    type Target = [f32];
-
-    #[inline(always)]
-    fn deref(&self) -> &[f32] {
-        &self.padded[self.start..]
-    }
-}
-
-impl DerefMut for Aligned {
-    fn deref_mut(&mut self) -> &mut [f32] {
-        &mut self.padded[self.start..]
-    }
+    values: Buffer,
 }
 
 /// A row with its margins, which repeat its ends.
@@ -76,7 +44,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// The rows of one line, to be written. Each is as long as a whole number of vectors, and starts as zeros.
+/// The rows of one line, to be written. Each is as long as a whole number of vectors, and starts with any values.
 pub(crate) struct RowsMut<'a> {
     values: &'a mut [f32],
     stride: usize,
@@ -120,7 +88,9 @@ pub(super) fn stride(grid: Grid) -> usize {
 fn fill_margins(row: &mut [f32], width: usize) {
     let (first, last) = (row[MARGIN], row[MARGIN + width - 1]);
     row[..MARGIN].fill(first);
-    row[MARGIN + width..].fill(last);
+    // Fixed lengths make these single vectors.
+    row[MARGIN + width..][..MARGIN].fill(last);
+    row[width.next_multiple_of(LANES) + MARGIN..][..MARGIN].fill(last);
 }
 
 impl Planes {
@@ -134,7 +104,7 @@ impl Planes {
         worker: impl Fn() -> F + Sync,
     ) -> Result<Self> {
         let stride = stride(grid);
-        let mut values = Aligned::zeros(grid.lines() * channels * stride);
+        let mut values = Buffer::new(grid.lines() * channels * stride);
         exec.fill(0..grid.lines(), cost * channels * stride, &mut values, |strip, values| {
             let mut fill = worker();
             strip.zip(values.chunks_exact_mut(channels * stride)).try_for_each(|(line, values)| {
@@ -147,7 +117,7 @@ impl Planes {
     }
 
     /// Replaces each value by a `mix` of its channel, itself and its like in `other`.
-    pub(super) fn mixed(
+    pub fn mixed(
         mut self,
         other: &Self,
         exec: Exec<'_>,
@@ -176,14 +146,27 @@ impl Planes {
         Row(&self.values[(line * self.channels + channel) * stride..][..stride])
     }
 
+    /// A line's row, between those a `step` above and below it.
+    #[inline(always)]
+    pub fn rows_around(&self, line: usize, channel: usize, step: isize) -> [Row<'_>; 3] {
+        let (above, below) = (self.grid.clamped(line, 1, -step), self.grid.clamped(line, 1, step));
+        [self.padded(above, channel), self.padded(line, channel), self.padded(below, channel)]
+    }
+
     #[inline(always)]
     pub fn row(&self, line: usize, channel: usize) -> &[f32] {
         &self.padded(line, channel).0[MARGIN..][..self.grid.width()]
     }
 
-    /// Where a line starts, for [`value`](Self::value).
+    /// Where a line starts in [`values`](Self::values).
+    #[inline(always)]
     pub fn start_of(&self, line: usize) -> usize {
         line * self.channels * stride(self.grid) + MARGIN
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[f32] {
+        &self.values
     }
 
     /// The value at a line's [start](Self::start_of) plus a column.

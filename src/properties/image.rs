@@ -27,13 +27,13 @@ pub fn planes(values: &Array3<f32>, pitch: [f32; 3], exec: Exec<'_>) -> Planes {
     Planes::build((grid, pitch), 1, 1, exec, || fill).unwrap()
 }
 
-fn array(planes: &Planes) -> Array3<f32> {
+pub fn array(planes: &Planes) -> Array3<f32> {
     let height = planes.grid.height();
     Array3::from_shape_fn(planes.grid.extent(), |(z, y, x)| planes.row(z * height + y, 0)[x])
 }
 
 /// The value at an offset, or the nearest within the array.
-fn near(values: &Array3<f32>, (z, y, x): Pixel, offset: [isize; 3]) -> f32 {
+pub fn near(values: &Array3<f32>, (z, y, x): Pixel, offset: [isize; 3]) -> f32 {
     values[[0, 1, 2].map(|axis| {
         [z, y, x][axis].saturating_add_signed(offset[axis]).min(values.shape()[axis] - 1)
     })]
@@ -68,6 +68,16 @@ proptest! {
         }));
         let expected = &values + (blurred - &values).clamp(-limit, limit);
         prop_assert!(cored.abs_diff_eq(&expected, 1e-3));
+    }
+
+    #[test]
+    fn sharpening_adds_the_detail_beyond_its_limit(values in noise(), limit in 0.0..100.0_f32) {
+        let [blurred, sharpened] = everywhere(|| Exec::run_to_end(|exec| {
+            let planes = planes(&values, [1.0; 3], exec);
+            Ok([array(&planes.blur(1, exec)?), array(&planes.sharpened(0.5, limit, exec)?)])
+        }));
+        let detail = &values - blurred;
+        prop_assert!(sharpened.abs_diff_eq(&(&values + 0.5 * (&detail - detail.clamp(-limit, limit))), 1e-3));
     }
 
     #[test]

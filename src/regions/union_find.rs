@@ -11,12 +11,6 @@ impl UnionFind {
         Self { parents: (0..=last).collect() }
     }
 
-    /// The sets of a forest in which each root is its own parent. Only [`root`](Self::root) may be used
-    /// unless parents are lower than their children.
-    pub fn from_parents(parents: Vec<u32>) -> Self {
-        Self { parents }
-    }
-
     /// Rem's algorithm: both paths are climbed together, and spliced on the way.
     #[inline(always)]
     pub fn join(&mut self, a: u32, b: u32) {

@@ -23,9 +23,6 @@ pub(super) trait Describer: Sync {
     type Region: Pooled;
     type Border: AddAssign + Copy + Default + Send + Sync;
 
-    /// How many cells the cues reach.
-    const HALO: usize;
-
     /// The border feature `size` of two typical regions.
     const USUAL_SIZE: f32;
 
@@ -48,6 +45,9 @@ pub(super) trait Describer: Sync {
 
     /// Whether the last merges are in such doubt that several runs should vote on them.
     const NEEDS_CONSENSUS: bool = false;
+
+    /// How many cells the cues reach.
+    fn halo(&self) -> usize;
 
     /// The side of a cell of the working image, in pixels, or none to work on the pixels.
     fn cell_side(&self) -> Option<f64>;
@@ -137,10 +137,10 @@ impl<'a> Plan<'a> {
         exec: Exec<'_>,
         merge: impl Fn(&mut MergerOf<D>, Exec<'_>) -> Result<()> + Sync + Send,
     ) -> Result<(Runs, MergerOf<D>)> {
-        // Once glibc has freed a block this large, it keeps the planes' pages for the next picture.
-        // Mapping them afresh takes a fifth of a small photograph's time.
+        // Once glibc has freed a block this large, it keeps freed pages for the next picture.
+        // Mapping them afresh is much of a small photograph's time.
         drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
-        let whole = merge_blocks(&self.blocks(D::HALO), describer, exec, &merge)?;
+        let whole = merge_blocks(&self.blocks(describer.halo()), describer, exec, &merge)?;
         Ok((whole.leaves, whole.merged))
     }
 }

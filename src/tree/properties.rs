@@ -9,7 +9,7 @@ use super::engine::{Describer, FittedCost, GraphOf, Plan, Scorer};
 use super::features::{self, Curve, Sink};
 use super::graphics::Graphics;
 use super::photo::Photo;
-use super::survey::Picture;
+use super::survey::{Picture, Steps};
 use super::watershed::Basins;
 use super::{Example, Model};
 use crate::exec::Exec;
@@ -140,7 +140,10 @@ fn both_ways<D: Describer, C: Criterion<D::Region, D::Border>>(
     criterion: impl Fn() -> C + Sync,
 ) -> [ArrayD<u32>; 2] {
     let plan = |cells| Plan::new(picture, describer.cell_side(), None, None, cells);
-    assert!(plan(0).blocks(D::HALO).len() >= 2 && plan(usize::MAX).blocks(D::HALO).len() == 1);
+    assert!(
+        plan(0).blocks(describer.halo()).len() >= 2
+            && plan(usize::MAX).blocks(describer.halo()).len() == 1
+    );
     let merge = |merger: &mut Agglomerator<_, _>, exec: Exec<'_>| {
         merger.tolerance = tolerance;
         merger.merge_up_to(limit, &mut criterion(), exec)
@@ -222,6 +225,8 @@ fn fitted_costs_in_rounds_come_close_to_one_merge_at_a_time() {
         check(Subject::Graphics, picture, &Graphics::default(), exec)
     });
     with_picture((1, 1000, 108), 20.0, |picture, exec| {
+        let steps = Steps::count(picture, exec).unwrap();
+        check(Subject::Graphics, picture, &Graphics::new(picture, steps), exec);
         check(Subject::Photo, picture, &Photo::new(picture, Some(100.0)), exec);
         let (scales, found) = (
             ScaleSpace::measure(picture, 1.0, exec).unwrap(),

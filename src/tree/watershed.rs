@@ -6,7 +6,6 @@ use crate::error::Result;
 use crate::exec::{Exec, dispatch, lanes};
 use crate::image::{LANES, Planes};
 use crate::raster::Grid;
-use crate::regions::UnionFind;
 
 /// A label for each cell, from 1. A basin may be in several pieces.
 pub(super) struct Basins {
@@ -18,7 +17,7 @@ pub(super) struct Basins {
 impl Basins {
     pub fn of(heights: &Planes, exec: Exec<'_>) -> Result<Self> {
         let mut targets = downhill(heights, exec)?;
-        // A pass each way cuts nearly all ways down to one step, with no branch to mispredict.
+        // After the forward pass, three steps lead nearly every cell to one that the backward pass has labelled.
         let cells = 0..targets.len();
         let (mut labels, mut minima) = (vec![0; targets.len()], vec![0]);
         for cell in cells.clone() {
@@ -28,11 +27,15 @@ impl Basins {
             }
             targets[cell] = targets[targets[targets[cell] as usize] as usize];
         }
-        for cell in cells.clone().rev() {
-            targets[cell] = targets[targets[targets[cell] as usize] as usize];
+        for cell in cells.rev() {
+            let mut bottom = targets[targets[targets[cell] as usize] as usize] as usize;
+            while labels[bottom] == 0 {
+                // Halving the way keeps a winding valley from taking quadratic time.
+                targets[bottom] = targets[targets[bottom] as usize];
+                bottom = targets[bottom] as usize;
+            }
+            labels[cell] = labels[bottom];
         }
-        let mut drains = UnionFind::from_parents(targets);
-        cells.for_each(|cell| labels[cell] = labels[drains.root(cell as u32) as usize]);
         Ok(Self { labels, minima })
     }
 

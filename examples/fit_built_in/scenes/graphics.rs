@@ -69,8 +69,8 @@ fn drawing(random: &mut Random, channels: usize, style: Style) -> Scene {
     let mut labels = Labels::from_shape_fn(grid.shape, |index| {
         let mut counts = [0_u8; MOST_COLOURS];
         paints(index.into()).for_each(|paint| counts[paint] += 1);
-        // A thin stroke stays whole if a third of a pixel is enough for ink.
-        counts[0] = if style == Style::Text { counts[0].saturating_sub(3) } else { counts[0] };
+        // A thin stroke stays whole if a little under half a pixel is enough for ink.
+        counts[0] = counts[0].saturating_sub(u8::from(style == Style::Text));
         (0..colours.len()).max_by_key(|&paint| counts[paint]).unwrap_or(0) as u32
     });
     if !is_exact {
@@ -238,7 +238,7 @@ fn compose(random: &mut Random, canvas: &mut Canvas, is_exact: bool) -> bool {
     layout > 1 || (layout == 1 && !is_exact)
 }
 
-fn stroke(canvas: &mut Canvas, from: Point, to: Point, width: f64, colour: u32) {
+pub fn stroke(canvas: &mut Canvas, from: Point, to: Point, width: f64, colour: u32) {
     let half = minus(to, from).map(|part| part / 2.0);
     canvas.fill(minus(to, half), length(half) + width, colour, |offset| {
         let along = (dot(offset, half) / dot(half, half)).clamp(-1.0, 1.0);
@@ -284,7 +284,7 @@ fn dots(random: &mut Random, canvas: &mut Canvas, least_width: f64) {
 }
 
 /// A pie chart, or bars on an axis.
-fn chart(random: &mut Random, canvas: &mut Canvas, least_width: f64) {
+pub fn chart(random: &mut Random, canvas: &mut Canvas, least_width: f64) {
     let ([_, height, width], count) = (canvas.grid.extent(), random.integer(3, 8));
     if random.chance(0.4) {
         let (radius, hole) = (0.42 * canvas.grid.short_side(), random.sometimes(0.4, 0.3, 0.7));
@@ -314,7 +314,12 @@ fn chart(random: &mut Random, canvas: &mut Canvas, least_width: f64) {
 }
 
 /// Rows of glyphs, down to `share` of the frame's height.
-fn text(random: &mut Random, canvas: &mut Canvas, [least_width, largest]: [f64; 2], share: f64) {
+pub fn text(
+    random: &mut Random,
+    canvas: &mut Canvas,
+    [least_width, largest]: [f64; 2],
+    share: f64,
+) {
     // Polylines through a 3x3 lattice that is numbered by rows, from the top left.
     const GLYPHS: [&str; 18] = [
         "068", "0682", "06 28 35", "2068 34", "602 34", "02 17", "6082", "60428", "072", "0268",

@@ -2,18 +2,22 @@
 
 mod blobs;
 mod draw;
+mod figures;
 mod graphics;
 mod membranes;
 mod photo;
 mod plain;
+mod print;
 
 use modeseg::ndarray::{Array3, Array4};
 
 pub use blobs::{blob_volume, blobs};
+pub use figures::figure;
 pub use graphics::{badge, graphics, label_mask, label_volume, page, sign};
 pub use membranes::{membrane_volume, membranes};
 pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, solids, spots, straw, terraces};
 pub use plain::{balls, blank, confetti, discs, distant_spots, flat, medals, ruled};
+pub use print::{hinted, typeset};
 
 /// A picture and its true regions.
 #[derive(Debug)]

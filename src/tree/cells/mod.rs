@@ -206,9 +206,12 @@ impl Describer for Cells<'_> {
     type Region = Region;
     type Border = Border;
 
-    const HALO: usize = 44;
     const USUAL_SIZE: f32 = 0.0;
     const PRIOR: &'static [(&'static str, f32)] = &[("smallness", 4.0)];
+
+    fn halo(&self) -> usize {
+        44
+    }
 
     fn cell_side(&self) -> Option<f64> {
         Some(self.cell_side)

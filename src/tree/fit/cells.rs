@@ -185,7 +185,7 @@ impl<'a> Measured<'a> {
 
     fn blocks(&self, describer: &Cells<'_>) -> Vec<Block<'a>> {
         Plan::new(self.scales.picture, describer.cell_side(), None, None, BLOCK_CELLS)
-            .blocks(Cells::HALO)
+            .blocks(describer.halo())
     }
 
     /// A picture with no region is seen as the `scale` network would see it.

@@ -97,7 +97,7 @@ fn clean(simd: Level, gain: f32, levels: &Planes, line: usize, output: &mut Rows
     }
     let offset = (1.0 - gain) * BLACK.midpoint(WHITE);
     dispatch!(simd, simd => for channel in 0..levels.channels {
-        let rows = [-1, 0, 1].map(|offset| levels.padded(levels.grid.clamped(line, 1, offset), channel));
+        let rows = levels.rows_around(line, channel, 1);
         for x in (0..levels.grid.width()).step_by(LANES) {
             let mut own = rows[1].at(simd, x);
             let is_extreme = own.simd_lt(BLACK + 1.0) | own.simd_gt(WHITE - 1.0);

@@ -1,7 +1,7 @@
 //! A photograph's leaves: the watershed of its edges, with borders moved to where the colour changes.
 
 use crate::error::Result;
-use crate::exec::{Exec, dispatch};
+use crate::exec::{Exec, dispatch, lanes};
 use crate::image::{LANES, Planes, RowsMut};
 use crate::math::at_least;
 use crate::tree::assign::{Candidate, Labelled, Spans, assign};
@@ -81,6 +81,7 @@ fn reassign(
     exec.fill(0..grid.lines(), 2 * width * colors.channels, &mut labels, |strip, labels| {
         let (mut rows, mut costs, nearness) =
             (Vec::new(), vec![0.0; width], &vec![1.0; width + LANES]);
+        let (mut are_far, mut far_bits) = (vec![false; width], vec![0; width.div_ceil(64)]);
         strip.zip(labels.chunks_exact_mut(width)).try_for_each(|(line, labels)| {
             let lines = [(1, -1), (1, 0), (1, 1), (0, -1), (0, 1)]
                 .map(|(axis, offset)| grid.clamped(line, axis, offset));
@@ -95,11 +96,11 @@ fn reassign(
                 (0..colors.channels).map(|channel| colors.row(line, channel)).collect();
             assign(exec.simd(), &own, 1.0, &candidates, labels, limits.and(Some(&mut costs)));
             if let Some(limits) = limits {
-                for (label, &cost) in
-                    labels.iter_mut().zip(&costs).filter(|(_, cost)| **cost > OUTLIER_FLOOR)
-                {
-                    *label += basins.count() * u32::from(cost > limits[*label as usize]);
-                }
+                lanes::map(exec.simd(), &costs, &mut are_far, |cost| cost > OUTLIER_FLOOR);
+                lanes::pack(exec.simd(), &are_far, &mut far_bits);
+                lanes::for_each_one(&far_bits, |x| {
+                    labels[x] += basins.count() * u32::from(costs[x] > limits[labels[x] as usize]);
+                });
             }
             exec.tick(grid.lines())
         })

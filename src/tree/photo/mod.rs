@@ -14,6 +14,7 @@ use super::features::{Curve, Sink};
 use super::survey::Picture;
 use crate::error::Result;
 use crate::exec::Exec;
+use crate::image::Planes;
 use crate::math::{at_least, at_most, power};
 use crate::regions::{Node, Pooled, Runs};
 
@@ -152,7 +153,6 @@ impl Describer for Photo {
     type Region = Region;
     type Border = Border;
 
-    const HALO: usize = 40;
     const USUAL_SIZE: f32 = 7.0;
     const PRIOR: &[(&str, f32)] = &[("smallness", 1.5)];
     const JITTER: &[(&str, f32)] = &[
@@ -172,6 +172,10 @@ impl Describer for Photo {
     const MEMBERS: u64 = 1;
     const TOLERANCE: f32 = 0.1;
     const NEEDS_CONSENSUS: bool = true;
+
+    fn halo(&self) -> usize {
+        40
+    }
 
     fn cell_side(&self) -> Option<f64> {
         Some(self.cell_side)
@@ -205,17 +209,19 @@ impl Describer for Photo {
                 Region { histograms, color, variance: [0.0; 3], direction: [cosine, sine] }
             },
         );
+        // Of one length, so that one check of a place serves all four.
+        let places = edges.fine.values().len();
+        let cues = [&edges.fine, &edges.middle, &edges.broad, &edges.clutter].map(Planes::values);
         let graph = block.graph(
             &leaves,
             regions,
             Some(&edges.fine),
             exec.part(0.15),
             #[inline(always)]
-            |[here, there], length| {
-                let cues = [&edges.fine, &edges.middle, &edges.broad, &edges.clutter];
+            move |[here, there], length| {
                 let mut roots = [0.0; 4];
                 for (root, cue) in roots.iter_mut().zip(cues) {
-                    *root = cue.value(here, 0) + cue.value(there, 0);
+                    *root = cue[..places][here] + cue[..places][there];
                 }
                 roots.iter_mut().for_each(|root| *root = length * (0.5 * *root).sqrt());
                 Border(roots)

@@ -62,6 +62,7 @@ impl Point<'_> {
     }
 
     /// That of a weighted sum of the channels from `first` on.
+    #[inline(always)]
     pub fn mixed_difference(self, first: usize, weights: &[f32]) -> f64 {
         let mut block = [0.0; 4];
         for (channel, weight) in (first..self.rows[0].planes().len()).zip(weights) {

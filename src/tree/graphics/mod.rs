@@ -1,14 +1,16 @@
 //! [`Subject::Graphics`](crate::Subject::Graphics): leaves are flat zones, the pieces of one colour
 //! up to the noise.
 
+mod corners;
+
 use std::ops::AddAssign;
 
 use super::block::Block;
 use super::engine::{Describer, GraphOf, PairOf};
-use super::features::Sink;
+use super::features::{Curve, Sink};
 use super::survey::{Picture, Steps};
 use crate::error::Result;
-use crate::exec::{Exec, dispatch};
+use crate::exec::{Exec, dispatch, lanes};
 use crate::image::{Planes, RowsMut};
 use crate::math::{at_most, round_to_fixed};
 use crate::raster::Line;
@@ -20,6 +22,14 @@ const QUANTA: [f32; 2] = [0.25, 48.0];
 /// An edge is clear from twice a step of these levels, plus this many times the noise.
 const CLEAR_STEP: f32 = 40.0;
 const CLEAR_NOISE: f32 = 4.0;
+/// Below this share of anti-aliased steps a drawing is exact, and pixels that touch at a corner stay apart.
+const ANTI_ALIASED: f32 = 0.02;
+/// Noise comes from a scanner or a camera, whose lens also blurs. From this much on, sharpening has this gain.
+const SCANNED_NOISE: f32 = 1.5;
+const SHARPENING: f32 = 0.85;
+/// Detail counts from this many times the noise, and a diagonal stroke from these levels more.
+const DETAIL_NOISE: f32 = 2.0;
+const CORNER_STEP: f32 = 4.0;
 
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -103,10 +113,31 @@ impl Graphics {
         Self { size: self.size.min(size as f32), ..self }
     }
 
+    /// Whether its thin strokes may be blurred or broken. Those of an exact drawing are as they were meant.
+    fn needs_restoring(&self) -> bool {
+        !self.is_volume && self.steps.anti_aliasing() >= ANTI_ALIASED
+    }
+
+    fn restored(&self, mut levels: Planes, exec: Exec<'_>) -> Result<Planes> {
+        if !self.needs_restoring() {
+            return Ok(levels);
+        }
+        let detail = DETAIL_NOISE * self.noise;
+        if self.noise > 0.0 {
+            levels = levels.sharpened(
+                SHARPENING * (self.noise / SCANNED_NOISE).min(1.0),
+                detail,
+                exec,
+            )?;
+        }
+        corners::join(&levels, CORNER_STEP + detail, exec)
+    }
+
     /// Each is within one box of a lattice of these `sides`, if any.
     fn flat_zones(
         &self,
         block: &Block<'_>,
+        levels: &Planes,
         sides: Option<[usize; 3]>,
         exec: Exec<'_>,
     ) -> Result<Runs> {
@@ -117,17 +148,15 @@ impl Graphics {
         let columns: &Vec<u32> = &(0..grid.width()).map(|x| parity(x, 2)).collect();
         let gain = 1.0 / (QUANTUM_NOISE * self.noise).clamp(QUANTA[0], QUANTA[1]);
         block.connect(exec, || {
-            let (mut load, mut levels) = (block.picture.loader(simd), Line::default());
             move |line, keys: &mut Line<u32>| {
-                let line = block.window.first_line() + line;
-                load(line, &mut levels);
-                keys.valid.copy_from_slice(&levels.valid);
-                let (z, y) = grid.position(line);
+                let (z, y) = grid.position(block.window.first_line() + line);
+                let line = block.window.cell_line_of(line);
+                lanes::map(simd, levels.row(line, 0), &mut keys.valid, |level| !level.is_nan());
                 let row = parity(z, 0) ^ parity(y, 1);
                 dispatch!(simd, _ => {
                     keys.samples.iter_mut().zip(columns).for_each(|(key, column)| *key = row ^ column);
-                    for (plane, paper) in levels.planes().zip(self.paper) {
-                        for (key, level) in keys.samples.iter_mut().zip(plane) {
+                    for (channel, paper) in (0..levels.channels).zip(self.paper) {
+                        for (key, level) in keys.samples.iter_mut().zip(levels.row(line, channel)) {
                             let step = round_to_fixed((level - paper) * gain) as u32;
                             *key = key.wrapping_mul(0x9e37_79b9).wrapping_add(step << 1);
                         }
@@ -138,18 +167,28 @@ impl Graphics {
     }
 }
 
-/// Each leaf's colour and lightness, and the lightness around it.
-fn regions(block: &Block<'_>, leaves: &Runs, exec: Exec<'_>) -> Result<Vec<Region>> {
-    let (levels, exec) = (block.levels(exec.part(0.4))?, exec.part(0.15));
-    let (channels, width) = (levels.channels, levels.grid.width());
-    let lightness = Planes::build(levels.layout(), 1, 1, exec, || {
+fn lightness(levels: &Planes, exec: Exec<'_>) -> Result<Planes> {
+    Planes::build(levels.layout(), 1, 1, exec, || {
         |line, output: &mut RowsMut<'_>| {
-            let [red, green, blue] = [0, 1, 2].map(|channel| levels.row(line, channel % channels));
+            let [red, green, blue] =
+                [0, 1, 2].map(|channel| levels.row(line, channel % levels.channels));
             dispatch!(exec.simd(), _ => for (((out, r), g), b) in output.row(0).iter_mut().zip(red).zip(green).zip(blue) {
                 *out = lightness_of([*r, *g, *b]);
             })
         }
-    })?;
+    })
+}
+
+/// Each leaf's colour and lightness, and the lightness around it.
+fn regions(
+    block: &Block<'_>,
+    levels: Planes,
+    leaves: &Runs,
+    exec: Exec<'_>,
+) -> Result<Vec<Region>> {
+    let (levels, exec) = (levels.without_gaps(exec.simd()), exec.part(0.25));
+    let (channels, width) = (levels.channels, levels.grid.width());
+    let lightness = lightness(&levels, exec)?;
     let around = [lightness.erode(1, exec)?, lightness.dilate(1, exec)?, lightness.blur(1, exec)?];
     let means = block.means(leaves, around.len() + channels, exec, |line, output| {
         let rows = around.iter().map(|planes| planes.row(line, 0));
@@ -178,19 +217,24 @@ impl Describer for Graphics {
     type Region = Region;
     type Border = Border;
 
-    const HALO: usize = 2;
     const USUAL_SIZE: f32 = 1.0;
-    const PRIOR: &[(&str, f32)] = &[("sliver", -8.0)];
+    const PRIOR: &[(&str, f32)] = &[("sliver", -8.0), ("exact step", 4.0)];
     const SAMPLED_SHARE: f32 = 0.35;
+
+    fn halo(&self) -> usize {
+        2 + if self.needs_restoring() { 2 + corners::REACH } else { 0 }
+    }
 
     fn cell_side(&self) -> Option<f64> {
         None
     }
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
-        let leaves = block
-            .leaves_or(exec.part(0.4), |sides| self.flat_zones(block, sides, exec.part(0.4)))?;
-        let regions = regions(block, &leaves, exec.part(0.3))?;
+        let levels = self.restored(block.resampled(exec.part(0.15))?, exec.part(0.0))?;
+        let leaves = block.leaves_or(exec.part(0.35), |sides| {
+            self.flat_zones(block, &levels, sides, exec.part(0.35))
+        })?;
+        let regions = regions(block, levels, &leaves, exec.part(0.2))?;
         let colors: Vec<_> = regions.iter().map(|region| region.color).collect();
         let mut graph =
             block.graph(&leaves, regions.into_iter(), None, exec.part(0.3), |_, _| Border(0.0))?;
@@ -240,14 +284,14 @@ impl Describer for Graphics {
         let to_paper = (2.0 * side_of(lightness_of(self.paper))).clamp(-1.0, 1.0);
         let is_clear = (contrast / (CLEAR_STEP + CLEAR_NOISE * self.noise) - 1.0).clamp(0.0, 1.0);
         // Ink is the thinner of the two, so its edges lie a little nearer the paper's colour.
-        let sharpened = |node| side(node) + is_clear * ridge(node) - 0.1 * to_paper;
+        let sharpened = |node| side(node) + 0.8 * is_clear * ridge(node) - 0.05 * to_paper;
         let [ours, theirs] = [smaller, larger].map(|node| (3.0 * sharpened(node)).clamp(-1.0, 1.0));
 
         // A sliver goes first, to its own side of a clear edge.
         let is_tiny = at_most(1.5 / smaller.size, 1.0);
         let is_fringe = (1.6 - thickness(smaller)).clamp(0.0, 1.0)
             * (1.2 - 2.0 * sharpened(smaller).abs()).clamp(0.0, 1.0);
-        let crosses = 0.3 * is_clear * (1.0 - ours * theirs);
+        let crosses = 0.4 * is_clear * (1.0 - ours * theirs);
         let is_sliver = at_most(10.0 * self.steps.anti_aliasing(), 1.0) * is_tiny.max(is_fringe);
         // Under noise, so does a hot pixel in a plain field.
         let is_impulse = [
@@ -258,6 +302,12 @@ impl Describer for Graphics {
         ];
         let is_impulse: f32 = is_impulse.map(|share| share.clamp(0.0, 1.0)).iter().product();
         sink.plain("sliver", is_impulse.max(is_sliver * (1.0 - crosses)));
+        // With no noise and no anti-aliasing, even one pixel is meant.
+        let is_exact = self.noise == 0.0 && self.steps.anti_aliasing() == 0.0;
+        sink.plain(
+            "exact step",
+            f32::from(is_exact) * (own_step / CLEAR_STEP - 0.5).clamp(0.0, 1.0),
+        );
         sink.log("contrast", contrast + 2.0);
         sink.plain("smaller side", side(smaller).abs());
         sink.plain("larger side", side(larger).abs());
@@ -266,6 +316,10 @@ impl Describer for Graphics {
             "same side",
             (4.0 * side(smaller)).clamp(-1.0, 1.0) * (4.0 * side(larger)).clamp(-1.0, 1.0),
         );
+        for (name, node) in [("smaller ", smaller), ("larger ", larger)] {
+            sink.put([name, "side to paper"], Curve::Plain, to_paper * side(node));
+            sink.put([name, "ridge to paper"], Curve::Plain, to_paper * ridge(node));
+        }
         sink.log("noise", self.noise + 0.5);
         self.steps.features("share of ", sink);
     }
