@@ -11,6 +11,7 @@ from pathlib import Path
 
 import default
 import numpy as np
+import pages
 import recipes
 import scores
 import sizes
@@ -84,7 +85,7 @@ SCORED = {
     "spectral": spectral,
 }
 STEERED = {job.__name__: job for job in [steering.seeds, steering.classes, steering.superpixels]}
-SETS = [*SCORED, "aerial", "default", *STEERED]
+SETS = [*SCORED, "aerial", "default", "pages", *STEERED]
 
 
 def main() -> None:
@@ -101,6 +102,8 @@ def main() -> None:
     if "default" in names:
         default.sets(modeseg)
         default.stability(modeseg)
+    if "pages" in names:
+        pages.pages(modeseg)
     for name in names:
         if name in STEERED:
             STEERED[name](modeseg)
