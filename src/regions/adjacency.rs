@@ -80,31 +80,32 @@ pub(crate) fn unite<T: AddAssign + Copy>(
     count: u32,
     rename: impl Fn(u32) -> u32,
 ) -> Vec<Border<T>> {
-    let renamed = Vec::from_iter(borders.iter().map(|border| {
-        let (a, b) = (rename(border.regions[0]), rename(border.regions[1]));
-        // Those inside a region are sorted last, which spares the passes a branch.
-        [std::hint::select_unpredictable(a == b, count + 1, a.min(b)), a.max(b)]
-    }));
-    let mut ends = vec![0; count as usize + 3];
-    renamed.iter().for_each(|&[a, _]| ends[a as usize + 1] += 1);
+    let renamed = |border: &Border<T>| {
+        let [a, b] = border.regions.map(&rename);
+        [a.min(b), a.max(b)]
+    };
+    let mut ends = vec![0; count as usize + 2];
+    for [a, b] in borders.iter().map(renamed) {
+        ends[a as usize + 1] += usize::from(a != b);
+    }
     for label in 1..ends.len() {
         ends[label] += ends[label - 1];
     }
-    let (mut by_first, kept) = (vec![0; borders.len()], ends[count as usize + 1]);
-    for (index, &[a, _]) in renamed.iter().enumerate() {
+    let mut by_first = vec![0; ends[count as usize + 1]];
+    for (index, [a, _]) in borders.iter().map(renamed).enumerate().filter(|(_, [a, b])| a != b) {
         by_first[ends[a as usize]] = index;
         ends[a as usize] += 1;
     }
 
     let (mut united, mut latest) =
-        (Vec::<Border<T>>::with_capacity(kept), vec![usize::MAX; count as usize + 1]);
-    for &index in &by_first[..kept] {
-        let (regions, total) = (renamed[index], borders[index].total);
+        (Vec::<Border<T>>::with_capacity(by_first.len()), vec![usize::MAX; count as usize + 1]);
+    for border in by_first.into_iter().map(|index| &borders[index]) {
+        let regions = renamed(border);
         match united.get_mut(latest[regions[1] as usize]) {
-            Some(same) if same.regions == regions => same.total += total,
+            Some(same) if same.regions == regions => same.total += border.total,
             _ => {
                 latest[regions[1] as usize] = united.len();
-                united.push(Border { regions, total });
+                united.push(Border { regions, total: border.total });
             }
         }
     }
