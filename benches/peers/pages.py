@@ -28,7 +28,7 @@ def typeset(font: ImageFont.FreeTypeFont) -> Array:
         while font.getlength(line + words[-1]) < SHAPE[1] - 50:
             line += words.pop() + " "
         ImageDraw.Draw(page).text((24, top), line, font=font, fill=255)
-    return np.asarray(page) / 255
+    return np.asarray(np.asarray(page) / 255)
 
 
 def glyphs(cover: Array) -> Array:
