@@ -9,6 +9,8 @@ use super::LANES;
 /// The most floats that a thread keeps, and in how many buffers.
 const KEPT: usize = 3 << 20;
 const MOST_SPARES: usize = 48;
+/// Larger buffers are not kept.
+const LARGEST: usize = KEPT / 4;
 
 thread_local! {
     /// The latest are last.
@@ -28,6 +30,10 @@ impl Buffer {
         let room = len + LANES;
         let spare = SPARES.try_with(|spares| {
             let mut spares = spares.borrow_mut();
+            if room > LARGEST {
+                // A large picture has no use for them, and needs the memory.
+                *spares = Vec::new();
+            }
             let fits = |spare: &Vec<f32>| (room..=room + room / 4).contains(&spare.capacity());
             spares.iter().rposition(fits).map(|index| spares.remove(index))
         });
@@ -44,7 +50,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.padded.capacity() > KEPT / 4 {
+        if self.padded.capacity() > LARGEST {
             return;
         }
         // A thread that is ending has no spares.

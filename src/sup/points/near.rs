@@ -33,7 +33,8 @@ impl Near {
         }
     }
 
-    /// Those of the `candidates` and a few more, each with its points' totals of terms, and a bit for each that is near.
+    /// The `candidates` that have a near point, and perhaps a few others. Each comes with its points' totals of
+    /// terms, and a bit for each that is near.
     #[inline(always)]
     pub fn find<S: Simd>(
         &mut self,

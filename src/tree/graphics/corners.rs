@@ -1,7 +1,7 @@
 //! Joins thin strokes whose pixels touch only at their corners.
 //!
 //! Regions are connected through the sides of pixels, but an anti-aliased hairline steps diagonally. Filling
-//! one pixel of each such step makes the ink well-composed (Latecki 1997) at every threshold.
+//! one pixel of each such step joins it at every threshold, as in a well-composed picture (Latecki 1997).
 
 use fearless_simd::{f32x16, prelude::*};
 
@@ -14,11 +14,12 @@ use crate::image::{LANES, Planes, RowsMut};
 pub(super) const REACH: usize = 18;
 
 /// Where both pixels of one diagonal of a 2x2 square have more ink than those of the other, the inkier of
-/// those takes the fainter colour of the first two. The last pixel must be `least_step` below that.
-pub(super) fn join(levels: &Planes, least_step: f32, exec: Exec<'_>) -> Result<Planes> {
+/// those takes the fainter colour of the first two. The fourth pixel must have `least_step` less ink than that.
+/// Also gives the [`skew`], which tells the ink.
+pub(super) fn join(levels: &Planes, least_step: f32, exec: Exec<'_>) -> Result<(Planes, Planes)> {
     let (grid, lightness) = (levels.grid, lightness(levels, exec)?);
     let skew = skew(&lightness, exec)?;
-    Planes::build(levels.layout(), levels.channels, 1, exec, || {
+    let joined = Planes::build(levels.layout(), levels.channels, 1, exec, || {
         |line, output: &mut RowsMut<'_>| {
             let lights = lightness.rows_around(line, 0, 1);
             dispatch!(exec.simd(), simd => for channel in 0..levels.channels {
@@ -46,15 +47,16 @@ pub(super) fn join(levels: &Planes, least_step: f32, exec: Exec<'_>) -> Result<P
                 }
             })
         }
-    })
+    })?;
+    Ok((joined, skew))
 }
 
 /// The local third moment. Ink is rarer than its ground, so this is positive just where the ink is light.
 fn skew(lightness: &Planes, exec: Exec<'_>) -> Result<Planes> {
+    let lightness = lightness.clone().without_gaps(exec.simd());
     let ground = lightness.blur(1, exec)?.blurred(&[2], exec)?;
-    let cubes = ground.mixed(lightness, exec, |_, ground, own| match own - ground {
-        detail if detail.is_nan() => 0.0,
-        detail => detail * detail * detail,
+    let cubes = ground.mixed(&lightness, exec, |_, ground, own| {
+        (own - ground) * (own - ground) * (own - ground)
     })?;
     cubes.blurred(&[2, 4], exec)
 }
@@ -76,7 +78,7 @@ mod tests {
             let values = values.mapv(|value| 16.0 * (value / 16.0).floor());
             let [skews, joined] = everywhere(|| Exec::run_to_end(|exec| {
                 let levels = planes(&values, [1.0; 3], exec);
-                Ok([array(&skew(&lightness(&levels, exec)?, exec)?), array(&join(&levels, least_step, exec)?)])
+                join(&levels, least_step, exec).map(|(joined, skew)| [array(&skew), array(&joined)])
             }));
             for (pixel, &found) in joined.indexed_iter() {
                 let sign = if skews[pixel] > 0.0 { 1.0 } else { -1.0 };

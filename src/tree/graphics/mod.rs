@@ -30,6 +30,8 @@ const SHARPENING: f32 = 0.85;
 /// Detail counts from this many times the noise, and a diagonal stroke from these levels more.
 const DETAIL_NOISE: f32 = 2.0;
 const CORNER_STEP: f32 = 4.0;
+/// Text has a skew of at least its contrast cubed over this, and a lone edge has far less.
+const STROKE_GAIN: f32 = 300.0;
 
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -53,6 +55,8 @@ pub(super) struct Region {
     /// How much lighter it is than its blurred surroundings. Blur leaves a thin stroke, and a narrow gap
     /// between two, equally grey, but they still differ in this.
     ridge: f32,
+    /// The third moment of the lightness around it: high among light strokes, and low among dark ones.
+    skew: f32,
     /// 1 for a leaf that differs from all its neighbours the same way, and near 0 for one whose colour
     /// lies between theirs, as in anti-aliasing.
     extremeness: f32,
@@ -72,6 +76,7 @@ impl Pooled for Region {
         blend(&mut self.darkest, other.darkest);
         blend(&mut self.lightest, other.lightest);
         blend(&mut self.ridge, other.ridge);
+        blend(&mut self.skew, other.skew);
         blend(&mut self.extremeness, other.extremeness);
         blend(&mut self.steepest, other.steepest);
     }
@@ -118,9 +123,10 @@ impl Graphics {
         !self.is_volume && self.steps.anti_aliasing() >= ANTI_ALIASED
     }
 
-    fn restored(&self, mut levels: Planes, exec: Exec<'_>) -> Result<Planes> {
+    /// The `levels` with their thin strokes mended, and then also the skew of their lightness.
+    fn restored(&self, mut levels: Planes, exec: Exec<'_>) -> Result<(Planes, Option<Planes>)> {
         if !self.needs_restoring() {
-            return Ok(levels);
+            return Ok((levels, None));
         }
         let detail = DETAIL_NOISE * self.noise;
         if self.noise > 0.0 {
@@ -131,6 +137,7 @@ impl Graphics {
             )?;
         }
         corners::join(&levels, CORNER_STEP + detail, exec)
+            .map(|(levels, skew)| (levels, Some(skew)))
     }
 
     /// Each is within one box of a lattice of these `sides`, if any.
@@ -182,14 +189,16 @@ fn lightness(levels: &Planes, exec: Exec<'_>) -> Result<Planes> {
 /// Each leaf's colour and lightness, and the lightness around it.
 fn regions(
     block: &Block<'_>,
-    levels: Planes,
+    (levels, skew): (Planes, Option<Planes>),
     leaves: &Runs,
     exec: Exec<'_>,
 ) -> Result<Vec<Region>> {
     let (levels, exec) = (levels.without_gaps(exec.simd()), exec.part(0.25));
     let (channels, width) = (levels.channels, levels.grid.width());
     let lightness = lightness(&levels, exec)?;
-    let around = [lightness.erode(1, exec)?, lightness.dilate(1, exec)?, lightness.blur(1, exec)?];
+    let mut around =
+        vec![lightness.erode(1, exec)?, lightness.dilate(1, exec)?, lightness.blur(1, exec)?];
+    around.extend(skew);
     let means = block.means(leaves, around.len() + channels, exec, |line, output| {
         let rows = around.iter().map(|planes| planes.row(line, 0));
         for (index, row) in
@@ -207,6 +216,7 @@ fn regions(
             darkest,
             lightest,
             ridge: lightness - means[2],
+            skew: means[3..around.len()].first().copied().unwrap_or(0.0),
             ..Region::default()
         }
     };
@@ -230,11 +240,11 @@ impl Describer for Graphics {
     }
 
     fn describe(&self, block: &Block<'_>, exec: Exec<'_>) -> Result<(Runs, GraphOf<Self>)> {
-        let levels = self.restored(block.resampled(exec.part(0.15))?, exec.part(0.0))?;
+        let (levels, skew) = self.restored(block.resampled(exec.part(0.15))?, exec.part(0.0))?;
         let leaves = block.leaves_or(exec.part(0.35), |sides| {
             self.flat_zones(block, &levels, sides, exec.part(0.35))
         })?;
-        let regions = regions(block, levels, &leaves, exec.part(0.2))?;
+        let regions = regions(block, (levels, skew), &leaves, exec.part(0.2))?;
         let colors: Vec<_> = regions.iter().map(|region| region.color).collect();
         let mut graph =
             block.graph(&leaves, regions.into_iter(), None, exec.part(0.3), |_, _| Border(0.0))?;
@@ -282,6 +292,11 @@ impl Describer for Graphics {
         let side = |node: &Node<Region>| side_of(node.region.lightness).clamp(-1.5, 1.5);
         let ridge = |node: &Node<Region>| (4.0 * node.region.ridge * per_contrast).clamp(-1.5, 1.5);
         let to_paper = (2.0 * side_of(lightness_of(self.paper))).clamp(-1.0, 1.0);
+        // Strokes on a panel may be lighter than it, though it is darker than the paper.
+        let strokes =
+            (STROKE_GAIN * smaller.region.skew * per_contrast * per_contrast * per_contrast)
+                .clamp(-1.0, 1.0);
+        let to_paper = (1.0 - strokes.abs()) * to_paper - strokes;
         let is_clear = (contrast / (CLEAR_STEP + CLEAR_NOISE * self.noise) - 1.0).clamp(0.0, 1.0);
         // Ink is the thinner of the two, so its edges lie a little nearer the paper's colour.
         let sharpened = |node| side(node) + 0.8 * is_clear * ridge(node) - 0.05 * to_paper;

@@ -106,9 +106,12 @@ impl CellNetworks {
             self.scale.check(&scales.names(), 2)?;
 
             let layout = (raster.grid, [1.0; 3]);
-            let blank = Planes::build(layout, OUTPUTS, 1, exec, || |_, _: &mut RowsMut<'_>| {})?;
-            let (cues, earlier) =
-                (PixelCues::new(&blank, scales.signal(), exec)?, Predictions::new(blank, exec)?);
+            let placeholder =
+                Planes::build(layout, OUTPUTS, 1, exec, || |_, _: &mut RowsMut<'_>| {})?;
+            let (cues, earlier) = (
+                PixelCues::new(&placeholder, scales.signal(), exec)?,
+                Predictions::new(placeholder, exec)?,
+            );
             self.pixels.iter().enumerate().try_for_each(|(stage, network)| {
                 let features = PixelFeatures::new(&cues, (stage > 0).then_some(&earlier), 0);
                 network.check(&features.names(exec.simd()), OUTPUTS)
