@@ -221,6 +221,48 @@ fn a_hairline_holds_its_letter_together_in_dark_ink_and_in_light() {
     assert_eq!(found.count(), 202);
 }
 
+#[test]
+fn a_mask_breaks_no_hairline_of_light_ink() {
+    let page = Array2::from_shape_fn((200, 320), |at| (255.0 * cover(at, is_thin_letter)) as u8);
+    let mask = Array2::from_shape_fn(page.dim(), |(y, x)| y % 20 != 1 || x < 8);
+    let found = modeseg::segment(&Raster::grey(&page).unwrap().with_mask(&mask).unwrap());
+    assert_eq!(found.unwrap().count(), 201);
+}
+
+#[cfg(feature = "io")]
+fn as_jpeg(pixels: &Array3<u8>, quality: u8) -> Array3<u8> {
+    let ((height, width, _), mut file) = (pixels.dim(), Vec::new());
+    image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, quality)
+        .encode(
+            pixels.as_slice().unwrap(),
+            width as u32,
+            height as u32,
+            image::ExtendedColorType::Rgb8,
+        )
+        .unwrap();
+    let decoded = image::load_from_memory(&file).unwrap().into_bytes();
+    Array3::from_shape_vec(pixels.dim(), decoded).unwrap()
+}
+
+#[cfg(feature = "io")]
+#[test]
+fn light_letters_on_a_bright_panel_survive_a_jpeg() {
+    let mut gaussian = scene::gaussian(1);
+    let page = Array3::from_shape_fn((200, 320, 3), |(y, x, channel)| {
+        let [paper, ink] =
+            if y < 60 { [[225.0, 130.0, 40.0][channel], 225.0] } else { [230.0, 30.0] };
+        (paper + cover((y, x), is_thin_letter) * (ink - paper) + 2.0 * gaussian()) as u8
+    });
+    let found = modeseg::segment(&Raster::rgb(&as_jpeg(&page, 75)).unwrap()).unwrap();
+    let is_whole = |&(row, column): &(usize, usize)| {
+        let [ground, left, right] =
+            [0, 2, 13].map(|x| found.labels()[[20 * row + 10, 16 * column + x]]);
+        left == right && left != ground
+    };
+    let whole = indices((3, 20)).into_iter().filter(is_whole).count();
+    assert!(whole >= 54, "{whole} of 60");
+}
+
 #[cfg(feature = "io")]
 #[test]
 fn a_scanned_chart_keeps_its_captions_as_a_jpeg() {
@@ -241,13 +283,7 @@ fn a_scanned_chart_keeps_its_captions_as_a_jpeg() {
             let level = 240.0 + bar * (fills[x / 140][channel] - 240.0) - 220.0 * ink;
             (level * (1.0 - x as f64 / 5000.0) + noise * gaussian()) as u8
         });
-        let mut file = Vec::new();
-        image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, quality)
-            .encode(chart.as_slice().unwrap(), 560, 400, image::ExtendedColorType::Rgb8)
-            .unwrap();
-        let decoded = image::load_from_memory(&file).unwrap().into_bytes();
-        let chart = Array3::from_shape_vec(chart.dim(), decoded).unwrap();
-        let found = modeseg::segment(&Raster::rgb(&chart).unwrap()).unwrap();
+        let found = modeseg::segment(&Raster::rgb(&as_jpeg(&chart, quality)).unwrap()).unwrap();
         assert_eq!((found.subject(), found.count()), (Some(Subject::Graphics), 25), "at {quality}");
     }
 }

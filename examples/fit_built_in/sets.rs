@@ -54,6 +54,8 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
                 generated(scenes::figure, 40).map(|figure| figure.blurred(0.5).damaged(random)),
             );
             all.extend(generated(scenes::hinted, 200));
+            all.extend(generated(scenes::banded, 400).skip(330));
+            all.extend(generated(scenes::banded, 330).map(|page| page.damaged(random)));
             all.extend(generated(scenes::typeset, 550).skip(400));
             all.extend(generated(scenes::typeset, 400).map(|page| page.damaged(random)));
             all.extend(generated(|seed| scenes::page(1001 + 2 * seed), 60).map(|logo| {

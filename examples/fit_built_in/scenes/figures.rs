@@ -123,7 +123,7 @@ impl Figure {
             width * random.uniform(0.45, 0.95),
         ];
         let size = self.size;
-        self.draw(inside, 2, |part| text(random, part, [1.3, size], 1.0), |_| ink);
+        self.draw(inside, 2, |part| text(random, part, [1.45, size], 1.0), |_| ink);
     }
 
     /// Has `work` draw in so many `colours` on a blank `part`, and copies all but its ground.

@@ -2,13 +2,14 @@
 
 use modeseg::ndarray::{Array3, s};
 
-use super::draw::{Canvas, Grid, Labels, Point, absorb_slivers};
+use super::draw::{Canvas, Grid, Labels, Point, absorb_slivers, dot, minus};
 use super::graphics::stroke;
 use super::{Random, Scene};
 
 const SUPERSAMPLING: usize = 5;
 /// A pixel is ink from this share of cover on.
 const INK_SHARE: f64 = 0.42;
+const LEGIBLE_STEP: f64 = 55.0;
 
 /// Polylines through a lattice 5 wide and 9 high, each point as its column and its row. Small letters lie between
 /// rows 2 and 6. A leading `|` marks a stem, which may have serifs.
@@ -46,7 +47,54 @@ pub fn hinted(seed: u64) -> Scene {
     page(&mut Random::for_kind("hinted", seed), true)
 }
 
+/// Type in two pairs of colours, one of them on a band across the page, as on a poster or a screen.
+pub fn banded(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("banded", seed);
+    let has_crisp_stems = random.chance(0.25);
+    let (grid, cover, mut labels) = lettering(random, has_crisp_stems);
+    let channels = if random.chance(0.8) { 3 } else { 1 };
+    let pairs = [0.5, 0.0].map(|plain_share| match random.chance(plain_share) {
+        true => greys(random).map(|grey| [grey; 3]),
+        false => legible_colours(random, channels),
+    });
+    // Its edge lies between two lines.
+    let wanted = (random.uniform(0.0, 0.6) * grid.shape[1] as f64) as usize;
+    let is_blank = |y: &usize| cover.slice(s![0, y - 2..y + 2, ..]).sum() == 0.0;
+    let edge = (wanted.max(2)..grid.shape[1] - 2).find(is_blank).unwrap_or(0);
+    labels.slice_mut(s![.., ..edge, ..]).mapv_inplace(|paint| paint + 2);
+    grid.scene(&labels, false, channels, |index, channel| {
+        let [paper, ink] = pairs[usize::from(index[1] < edge)].map(|colour| colour[channel]);
+        paper + cover[index] * (ink - paper)
+    })
+}
+
 fn page(random: &mut Random, has_crisp_stems: bool) -> Scene {
+    let (grid, cover, labels) = lettering(random, has_crisp_stems);
+    let [paper, ink] = greys(random);
+    grid.scene(&labels, true, 1, |index, _| paper + cover[index] * (ink - paper))
+}
+
+/// Those of the paper and the ink.
+fn greys(random: &mut Random) -> [f64; 2] {
+    let (dark, light) =
+        (random.sometimes(0.6, 0.0, 90.0), 255.0 - random.sometimes(0.6, 0.0, 60.0));
+    if random.chance(0.8) { [light, dark] } else { [dark, light] }
+}
+
+/// Two colours that differ in their luma.
+fn legible_colours(random: &mut Random, channels: usize) -> [[f64; 3]; 2] {
+    let weights = if channels == 3 { [0.3, 0.59, 0.11] } else { [1.0, 0.0, 0.0] };
+    loop {
+        let pair =
+            [(); 2].map(|()| [(); 3].map(|()| random.uniform(-40.0, 295.0).clamp(0.0, 255.0)));
+        if dot(minus(pair[0], pair[1]), weights).abs() > LEGIBLE_STEP {
+            return pair;
+        }
+    }
+}
+
+/// The share of each pixel that ink covers, and the pixels that count as ink.
+fn lettering(random: &mut Random, has_crisp_stems: bool) -> (Grid, Array3<f64>, Labels) {
     let (grid, pitch) = (Grid::image(random, 90, 220), 1.0 / SUPERSAMPLING as f64);
     let [_, height, width] = grid.shape;
     let shape = [1, height * SUPERSAMPLING, width * SUPERSAMPLING];
@@ -59,10 +107,7 @@ fn page(random: &mut Random, has_crisp_stems: bool) -> Scene {
     });
     let mut labels = ink_of(&cover);
     absorb_slivers(&mut labels, 3);
-    let (dark, light) =
-        (random.sometimes(0.6, 0.0, 90.0), 255.0 - random.sometimes(0.6, 0.0, 60.0));
-    let (ink, paper) = if random.chance(0.8) { (dark, light) } else { (light, dark) };
-    grid.scene(&labels, true, 1, |index, _| paper + cover[index] * (ink - paper))
+    (grid, cover, labels)
 }
 
 /// The pixels that are mostly ink, and one more wherever two of them touch only at a corner.

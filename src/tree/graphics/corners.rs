@@ -22,29 +22,34 @@ pub(super) fn join(levels: &Planes, least_step: f32, exec: Exec<'_>) -> Result<(
     let joined = Planes::build(levels.layout(), levels.channels, 1, exec, || {
         |line, output: &mut RowsMut<'_>| {
             let lights = lightness.rows_around(line, 0, 1);
-            dispatch!(exec.simd(), simd => for channel in 0..levels.channels {
-                let rows = levels.rows_around(line, channel, 1);
-                for x in (0..grid.width()).step_by(LANES) {
-                    let is_light = skew.padded(line, 0).at(simd, x).simd_gt(0.0);
-                    let sign = is_light.select(f32x16::splat(simd, 1.0), f32x16::splat(simd, -1.0));
-                    // A left-out pixel is NaN, and fails every comparison.
-                    let own = sign * lights[1].at(simd, x);
-                    let (mut most, mut level) = (own, rows[1].at(simd, x));
-                    for (row, shift) in [(0, -1), (0, 1), (2, -1), (2, 1)] {
-                        let upright = sign * lights[row].at(simd, x);
-                        let beside = sign * lights[1].shifted(simd, x, shift);
-                        let opposite = sign * lights[row].shifted(simd, x, shift);
-                        let is_upright = upright.simd_lt(beside);
-                        let fainter = is_upright.select(upright, beside);
-                        // Of two equal pixels, the lower one is filled.
-                        let is_inkier = if row == 0 { own.simd_ge(opposite) } else { own.simd_gt(opposite) };
-                        let is_step = upright.simd_gt(most) & beside.simd_gt(most);
-                        let is_filled = is_inkier & is_step & fainter.simd_gt(opposite + least_step);
-                        let theirs = is_upright.select(rows[row].at(simd, x), rows[1].shifted(simd, x, shift));
-                        (most, level) = (is_filled.select(fainter, most), is_filled.select(theirs, level));
-                    }
-                    output.store(channel, x, level);
+            let rows =
+                [0, 1, 2].map(|channel| levels.rows_around(line, channel % levels.channels, 1));
+            dispatch!(exec.simd(), simd => for x in (0..grid.width()).step_by(LANES) {
+                let is_light = skew.padded(line, 0).at(simd, x).simd_gt(0.0);
+                let sign = is_light.select(f32x16::splat(simd, 1.0), f32x16::splat(simd, -1.0));
+                // A left-out pixel is NaN, and fails every comparison.
+                let own = sign * lights[1].at(simd, x);
+                let (mut most, mut color) = (own, [own; 3]);
+                for (level, rows) in color.iter_mut().zip(&rows) {
+                    *level = rows[1].at(simd, x);
                 }
+                for (row, shift) in [(0, -1), (0, 1), (2, -1), (2, 1)] {
+                    let upright = sign * lights[row].at(simd, x);
+                    let beside = sign * lights[1].shifted(simd, x, shift);
+                    let opposite = sign * lights[row].shifted(simd, x, shift);
+                    let is_upright = upright.simd_lt(beside);
+                    let fainter = is_upright.select(upright, beside);
+                    // Of two equal pixels, the lower one is filled.
+                    let is_inkier = if row == 0 { own.simd_ge(opposite) } else { own.simd_gt(opposite) };
+                    let is_step = upright.simd_gt(most) & beside.simd_gt(most);
+                    let is_filled = is_inkier & is_step & fainter.simd_gt(opposite + least_step);
+                    most = is_filled.select(fainter, most);
+                    for (level, rows) in color.iter_mut().zip(&rows).take(levels.channels) {
+                        let theirs = is_upright.select(rows[row].at(simd, x), rows[1].shifted(simd, x, shift));
+                        *level = is_filled.select(theirs, *level);
+                    }
+                }
+                (0..levels.channels).for_each(|channel| output.store(channel, x, color[channel]));
             })
         }
     })?;
