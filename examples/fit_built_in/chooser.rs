@@ -358,6 +358,14 @@ pub fn fit(data: &Path, graphics: &SupTree) -> Result<serde_json::Value> {
         ),
         (&[Blobs], Source::Real(&nuclei), |nuclei, random| nuclei.compressed(random), 2),
         (&[Photo], Source::Real(&photos), contrasty, 10),
+        (&[Graphics], Source::Generated(scenes::cards, 1300), photocopy, 1),
+        (
+            &[Graphics],
+            Source::Generated(scenes::cards, 300),
+            |cards, random| cards.damaged(random),
+            1,
+        ),
+        (&[Graphics], Source::Generated(scenes::banded, 500), print, 1),
     ];
 
     let part = |part: usize| -> modeseg::Result<ChooserFit> {

@@ -53,6 +53,10 @@ pub fn training(subject: Subject, data: &Path) -> Result<Vec<Labelled>> {
             all.extend(
                 generated(scenes::figure, 40).map(|figure| figure.blurred(0.5).damaged(random)),
             );
+            all.extend(generated(scenes::badge, 70).map(|badge| {
+                let scan = badge.blurred(0.5).scanned(random);
+                if random.chance(0.6) { scan.compressed(random) } else { scan }
+            }));
             all.extend(generated(scenes::hinted, 200));
             all.extend(generated(scenes::banded, 400).skip(330));
             all.extend(generated(scenes::banded, 330).map(|page| page.damaged(random)));

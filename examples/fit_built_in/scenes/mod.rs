@@ -17,7 +17,7 @@ pub use graphics::{badge, graphics, label_mask, label_volume, page, sign};
 pub use membranes::{membrane_volume, membranes};
 pub use photo::{cutouts, organ, photo, photo_volume, quiet, ramp, solids, spots, straw, terraces};
 pub use plain::{balls, blank, confetti, discs, distant_spots, flat, medals, ruled};
-pub use print::{banded, hinted, typeset};
+pub use print::{banded, cards, hinted, typeset};
 
 /// A picture and its true regions.
 #[derive(Debug)]

@@ -68,6 +68,41 @@ pub fn banded(seed: u64) -> Scene {
     })
 }
 
+/// A table or a poster of cards, each in its own colours and full of type.
+pub fn cards(seed: u64) -> Scene {
+    let random = &mut Random::for_kind("cards", seed);
+    let has_crisp_stems = random.chance(0.25);
+    let (Grid { shape: [_, height, width], .. }, cover, inks) = lettering(random, has_crisp_stems);
+    let (rows, columns, gutter) =
+        (random.integer(1, 5), random.integer(1, 3), random.integer(0, 24));
+    let (repeats, channels) = (random.integer(1, 2), if random.chance(0.85) { 3 } else { 1 });
+    let [down, across] = [height + gutter, repeats * width + gutter];
+    let grid =
+        Grid { shape: [1, rows * down + gutter, columns * across + gutter], spacing: [1.0; 3] };
+    let (ground, plain_ink) = (greys(random)[0], random.sometimes(0.6, 235.0, 255.0));
+    let pairs =
+        Vec::from_iter((0..rows * columns).map(|_| match legible_colours(random, channels) {
+            [paper, _] if plain_ink > 0.0 => {
+                [paper, [if paper[1] > 180.0 { 20.0 } else { plain_ink }; 3]]
+            }
+            pair => pair,
+        }));
+    // A pixel's card, and its place in the lettering.
+    let place = |[_, y, x]: [usize; 3]| {
+        let (row, column) = ((y % down).checked_sub(gutter)?, (x % across).checked_sub(gutter)?);
+        Some((y / down * columns + x / across, [0, row, column % width]))
+    };
+    let labels = Labels::from_shape_fn(grid.shape, |index| {
+        place(index.into()).map_or(0, |(card, at)| 2 * card as u32 + 1 + inks[at])
+    });
+    grid.scene(&labels, false, channels, |index, channel| {
+        place(index).map_or(ground, |(card, at)| {
+            let [paper, ink] = pairs[card].map(|colour| colour[channel]);
+            paper + cover[at] * (ink - paper)
+        })
+    })
+}
+
 fn page(random: &mut Random, has_crisp_stems: bool) -> Scene {
     let (grid, cover, labels) = lettering(random, has_crisp_stems);
     let [paper, ink] = greys(random);

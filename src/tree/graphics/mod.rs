@@ -5,7 +5,7 @@ mod corners;
 
 use std::ops::AddAssign;
 
-use super::block::Block;
+use super::block::{Block, Places};
 use super::engine::{Describer, GraphOf, PairOf};
 use super::features::{Curve, Sink};
 use super::survey::{Picture, Steps};
@@ -32,6 +32,8 @@ const DETAIL_NOISE: f32 = 2.0;
 const CORNER_STEP: f32 = 4.0;
 /// Text has a skew of at least its contrast cubed over this, and a lone edge has far less.
 const STROKE_GAIN: f32 = 300.0;
+/// How many pixels away a border's slope depends on.
+const SLOPE_REACH: usize = 7;
 
 #[derive(Clone, Copy, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -64,9 +66,13 @@ pub(super) struct Region {
     steepest: f32,
 }
 
-/// The step across it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Border(f32);
+pub(super) struct Border {
+    /// That between the leaves on its two sides.
+    step: f32,
+    /// That of the blurred levels. Shading parts wide leaves by a whole step too, but has next to no slope.
+    slope: f32,
+}
 
 impl Pooled for Region {
     fn pool(&mut self, other: &Self, share: f32) {
@@ -84,7 +90,8 @@ impl Pooled for Region {
 
 impl AddAssign for Border {
     fn add_assign(&mut self, other: Self) {
-        self.0 += other.0;
+        self.step += other.step;
+        self.slope += other.slope;
     }
 }
 
@@ -189,13 +196,12 @@ fn lightness(levels: &Planes, exec: Exec<'_>) -> Result<Planes> {
 /// Each leaf's colour and lightness, and the lightness around it.
 fn regions(
     block: &Block<'_>,
-    (levels, skew): (Planes, Option<Planes>),
+    (levels, skew): (&Planes, Option<Planes>),
     leaves: &Runs,
     exec: Exec<'_>,
 ) -> Result<Vec<Region>> {
-    let (levels, exec) = (levels.without_gaps(exec.simd()), exec.part(0.25));
-    let (channels, width) = (levels.channels, levels.grid.width());
-    let lightness = lightness(&levels, exec)?;
+    let (channels, width, exec) = (levels.channels, levels.grid.width(), exec.part(0.25));
+    let lightness = lightness(levels, exec)?;
     let mut around =
         vec![lightness.erode(1, exec)?, lightness.dilate(1, exec)?, lightness.blur(1, exec)?];
     around.extend(skew);
@@ -232,7 +238,7 @@ impl Describer for Graphics {
     const SAMPLED_SHARE: f32 = 0.35;
 
     fn halo(&self) -> usize {
-        2 + if self.needs_restoring() { 2 + corners::REACH } else { 0 }
+        SLOPE_REACH + if self.needs_restoring() { 2 + corners::REACH } else { 0 }
     }
 
     fn cell_side(&self) -> Option<f64> {
@@ -244,16 +250,24 @@ impl Describer for Graphics {
         let leaves = block.leaves_or(exec.part(0.35), |sides| {
             self.flat_zones(block, &levels, sides, exec.part(0.35))
         })?;
-        let regions = regions(block, (levels, skew), &leaves, exec.part(0.2))?;
+        let levels = levels.without_gaps(exec.simd());
+        let regions = regions(block, (&levels, skew), &leaves, exec.part(0.2))?;
+        let slopes =
+            levels.blurred(&[1, 2], exec.part(0.0))?.gradient(1, [1.0; 3], exec.part(0.0))?;
         let colors: Vec<_> = regions.iter().map(|region| region.color).collect();
+        let measure = |places: Places, length: f32| {
+            let [here, there] = places.map(|place| slopes.value(place, 0));
+            Border { step: 0.0, slope: 0.5 * length * (here + there) }
+        };
         let mut graph =
-            block.graph(&leaves, regions.into_iter(), None, exec.part(0.3), |_, _| Border(0.0))?;
+            block.graph(&leaves, regions.into_iter(), Some(&slopes), exec.part(0.3), measure)?;
+        drop(slopes);
 
         // The highest step up and down from each leaf, in each channel.
         let mut extremes = vec![[[0.0_f32; 3]; 2]; colors.len()];
         for border in &mut graph.borders {
             let [a, b] = border.regions.map(|leaf| leaf as usize);
-            border.total.sums.0 = border.total.length * step(colors[a], colors[b]);
+            border.total.sums.step = border.total.length * step(colors[a], colors[b]);
             for (ours, theirs) in [(a, b), (b, a)] {
                 for channel in 0..3 {
                     let rise = colors[theirs][channel] - colors[ours][channel];
@@ -275,11 +289,12 @@ impl Describer for Graphics {
     fn border_features(&self, pair: &PairOf<'_, Self>, sink: &mut impl Sink<f32>) {
         let (larger, smaller, edge) = (pair.larger, pair.smaller, pair.edge);
         let thickness = |node: &Node<Region>| at_most(node.size / (node.perimeter + node.rim), 4.0);
-        let own_step = edge.sums.0 / edge.length;
+        let own_step = edge.sums.step / edge.length;
         sink.log("size", pair.mass());
         sink.log("larger thickness", thickness(larger));
         sink.log("smaller thickness", thickness(smaller));
         sink.log("step", own_step + 0.5);
+        sink.log("slope", edge.sums.slope / edge.length + 0.1);
         sink.log("step of means", step(larger.region.color, smaller.region.color) + 0.5);
         sink.plain("share of steepest step", own_step / (smaller.region.steepest + 1.0));
         sink.root("larger betweenness", 1.0 - larger.region.extremeness);
@@ -344,6 +359,6 @@ impl Describer for Graphics {
     }
 
     fn importance(&self, pair: &PairOf<'_, Self>) -> f32 {
-        (0.3 * pair.mass().sqrt()).min(4.0)
+        (0.3 * pair.mass().sqrt()).min(16.0)
     }
 }
