@@ -29,8 +29,6 @@ pub(super) struct Pair<'a> {
 pub(super) struct Sums<'a> {
     pub own: &'a mut [Lanes],
     pub other: &'a mut [Lanes],
-    /// Scratch: per neighbour of a group and unrolled column, the differences and then the weight.
-    pub weighed: &'a mut Vec<Lanes>,
 }
 
 /// All that depends on the distance and the kernel, so that the rest is compiled once.
@@ -89,8 +87,8 @@ impl<D: Distance, K: Kernel> Influence for (&D, &K) {
     }
 }
 
-/// How many neighbours are weighed before their terms are added. In one loop, the additions would
-/// queue behind the weights' long chains of results and leave the vector units idle.
+/// So many neighbours are measured, then weighed, then added. In one loop, each would wait on a long
+/// chain of results and leave the vector units idle.
 const GROUP: usize = 32;
 
 /// One vector's worth of the lanes.
@@ -118,7 +116,7 @@ fn accumulate<S: Simd, P: AsMut<[S::f32s]>>(
     simd: S,
     (distance, kernel): (&impl Distance, &impl Kernel),
     pair: &Pair<'_>,
-    Sums { own: own_sums, other: other_sums, weighed }: Sums<'_>,
+    Sums { own: own_sums, other: other_sums }: Sums<'_>,
     point: impl Fn(S::f32s) -> P,
 ) {
     let &Pair { layout, own, other, along, radius, temperature, .. } = pair;
@@ -128,11 +126,10 @@ fn accumulate<S: Simd, P: AsMut<[S::f32s]>>(
         (centres.each_mut().map(P::as_mut), sums.each_mut().map(P::as_mut));
     let count = centres[0].len();
 
-    let stride = UNROLL * (count + 1);
-    weighed.resize(GROUP * stride, Lanes::default());
+    let (stride, mut weights) = (UNROLL * (count + 1), [[zero; UNROLL]; GROUP]);
+    let mut differences: [_; GROUP] = std::array::from_fn(|_| [point(zero), point(zero)]);
 
     for (first, across) in (pair.first..).step_by(GROUP).zip(pair.across.chunks(GROUP)) {
-        let weighed = &mut weighed[..across.len() * stride];
         for column in (0..layout.columns).step_by(UNROLL) {
             let own = &own[(column + layout.margin) * count..][..UNROLL * count];
             let own_sums = &mut own_sums[(column + layout.margin) * (count + 1)..][..stride];
@@ -149,23 +146,24 @@ fn accumulate<S: Simd, P: AsMut<[S::f32s]>>(
                         *centre -= along;
                     }
                 }
-                let neighbours = others.chunks_exact(count).zip(across);
-                for ((other, across), weighed) in neighbours.zip(weighed.chunks_exact_mut(stride)) {
-                    let (first, second) = weighed.split_at_mut(count + 1);
-                    let first_total =
-                        differences(part, distance, centres[0], other, across[0], first);
-                    let second_total =
-                        differences(part, distance, centres[1], other, across[1], second);
-                    part.store(
-                        weight::<S>(distance, kernel, first_total, radius, temperature),
-                        &mut first[count],
-                    );
-                    part.store(
-                        weight::<S>(distance, kernel, second_total, radius, temperature),
-                        &mut second[count],
-                    );
+                let neighbours = others.chunks_exact(count).zip(across).zip(&mut weights);
+                for (((other, across), totals), [first, second]) in neighbours.zip(&mut differences)
+                {
+                    totals[0] =
+                        subtract(part, distance, centres[0], other, across[0], first.as_mut());
+                    totals[1] =
+                        subtract(part, distance, centres[1], other, across[1], second.as_mut());
                 }
-                add_terms(part, weighed, &mut sums, own_sums, other_sums);
+                for totals in weights[..across.len().next_multiple_of(2)]
+                    .as_flattened_mut()
+                    .as_chunks_mut::<4>()
+                    .0
+                {
+                    for total in totals {
+                        *total = weight::<S>(distance, kernel, *total, radius, temperature);
+                    }
+                }
+                add_terms(part, &weights, &mut differences, &mut sums, own_sums, other_sums);
             }
         }
     }
@@ -174,22 +172,22 @@ fn accumulate<S: Simd, P: AsMut<[S::f32s]>>(
 /// Stores the differences and returns the total of their terms. Here and in [`weight`], scalar
 /// methods are applied lane by lane, which the compiler turns back into vectors.
 #[inline(always)]
-fn differences<S: Simd>(
+fn subtract<S: Simd>(
     part: Part<S>,
     distance: &impl Distance,
     centre: &[S::f32s],
     other: &[Lanes],
     across: f32,
-    differences: &mut [Lanes],
+    differences: &mut [S::f32s],
 ) -> S::f32s {
     let mut total = part.load(&other[0]) - centre[0] + across;
-    part.store(total, &mut differences[0]);
+    differences[0] = total;
     for total in total.as_mut_slice() {
         *total = distance.term(*total);
     }
     for index in 1..centre.len() {
         let difference = part.load(&other[index]) - centre[index];
-        part.store(difference, &mut differences[index]);
+        differences[index] = difference;
         for (total, &difference) in total.as_mut_slice().iter_mut().zip(difference.as_slice()) {
             *total = distance.combine(*total, distance.term(difference));
         }
@@ -216,7 +214,8 @@ fn weight<S: Simd>(
 #[inline(always)]
 fn add_terms<S: Simd>(
     part: Part<S>,
-    weighed: &[Lanes],
+    weights: &[[S::f32s; UNROLL]],
+    differences: &mut [[impl AsMut<[S::f32s]>; UNROLL]],
     sums: &mut [&mut [S::f32s]; UNROLL],
     own_sums: &mut [Lanes],
     other_sums: &mut [Lanes],
@@ -231,13 +230,11 @@ fn add_terms<S: Simd>(
     let (mut first_total, mut second_total) =
         (part.load(&first_own[count]), part.load(&second_own[count]));
 
-    for (weighed, other_sums) in
-        weighed.chunks_exact(UNROLL * (count + 1)).zip(other_sums.chunks_exact_mut(count + 1))
-    {
-        let (first, second) = weighed.split_at(count + 1);
-        let (first_weight, second_weight) = (part.load(&first[count]), part.load(&second[count]));
+    let neighbours = differences.iter_mut().zip(other_sums.chunks_exact_mut(count + 1));
+    for (([first, second], other_sums), &[first_weight, second_weight]) in neighbours.zip(weights) {
+        let (first, second) = (first.as_mut(), second.as_mut());
         for index in 0..count {
-            let (first, second) = (part.load(&first[index]), part.load(&second[index]));
+            let (first, second) = (first[index], second[index]);
             first_sums[index] = first_weight.mul_add_precise(first, first_sums[index]);
             second_sums[index] = second_weight.mul_add_precise(second, second_sums[index]);
             let theirs = (-first_weight).mul_add_precise(first, part.load(&other_sums[index]));

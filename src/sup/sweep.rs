@@ -24,7 +24,6 @@ pub(super) struct Sweep<'a> {
     /// The sums of the lines ahead, by line modulo the length.
     ring: Vec<Row>,
     own_sums: Row,
-    weighed: Vec<Lanes>,
     /// [`Pair::first`] and [`Pair::across`], for another line and for the same line.
     windows: [(usize, Vec<[f32; UNROLL]>); 2],
 }
@@ -35,16 +34,7 @@ impl<'a> Sweep<'a> {
         let windows = [0, margin + 1].map(|first| (first, across(first, margin, process.pitch[2])));
         let (next, ring) =
             (first.saturating_sub(process.reach()), vec![Row::new(); process.reach() + 1]);
-        Self {
-            process,
-            step,
-            first,
-            next,
-            ring,
-            own_sums: Row::new(),
-            weighed: Vec::new(),
-            windows,
-        }
+        Self { process, step, first, next, ring, own_sums: Row::new(), windows }
     }
 
     /// Moves the next `lines` into `rows`. `before` gives the points of any line within reach.
@@ -108,11 +98,7 @@ impl<'a> Sweep<'a> {
             };
             zero_if_empty(&mut self.ring[other % slots]);
             let (own, other) = (&mut self.own_sums, &mut self.ring[other % slots]);
-            process.influence.accumulate(
-                exec.simd(),
-                &pair,
-                Sums { own, other, weighed: &mut self.weighed },
-            );
+            process.influence.accumulate(exec.simd(), &pair, Sums { own, other });
             exec.check()?;
         }
         Ok(())

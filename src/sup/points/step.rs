@@ -121,7 +121,13 @@ impl<D: Distance, K: Kernel> Step<'_, D, K> {
             // In a compact leaf every point has company, and in a dense cloud nearly all leaves are.
             let is_compact =
                 |&other: &usize| !leaves.contains(&other) || are_compact[other - leaves.start];
-            let may_be_alone = !found.iter().all(is_compact);
+            let is_accompanied = |&other: &usize| {
+                let Leaf { blocks, points, .. } = &index.leaves[other];
+                let bits = have_company[blocks.start - ours.start..blocks.end - ours.start].iter();
+                bits.map(|bits: &u8| bits.count_ones() as usize).sum::<usize>() >= points.len()
+            };
+            let may_be_alone =
+                !found.iter().all(|other| is_compact(other) || is_accompanied(other));
             if is_compact(&number) {
                 have_company[leaf.blocks.start - ours.start..leaf.blocks.end - ours.start]
                     .fill(u8::MAX);
