@@ -195,7 +195,8 @@ impl Resampling {
         let cost = (self.axes.iter().map(|axis| axis.factor).product::<f64>() / 2.0) as usize + 1;
         Planes::build(self.layout(), channels, cost, exec, || {
             let (mut load, mut line, columns) = (loader(), Line::default(), &columns);
-            let (mut sums, mut cover) = (Vec::new(), vec![0.0; cells.width()]);
+            let (mut sums, mut cover) =
+                (vec![0.0; (channels + 1) * width + columns.taps], vec![0.0; cells.width()]);
             let mut loaded = None;
             move |index, output: &mut RowsMut<'_>| {
                 if is_identity {
@@ -206,8 +207,6 @@ impl Resampling {
                     }
                     return;
                 }
-                sums.clear();
-                sums.resize((channels + 1) * width + columns.taps, 0.0);
                 let ((z, y), mut is_whole, mut total) = (cells.position(index), true, 0.0);
                 for (z, depth) in self.axes[0].footprint(z) {
                     for (y, height) in self.axes[1].footprint(y) {
@@ -215,9 +214,19 @@ impl Resampling {
                         if loaded.replace(source) != Some(source) {
                             load(source, &mut line);
                         }
-                        is_whole &= lanes::all(simd, &line.valid, |valid| valid);
-                        total += depth * height;
-                        dispatch!(simd, _ => add_line(&line, depth * height, &mut sums));
+                        let (levels, valid) = sums.split_at_mut(channels * width);
+                        if is_whole && !lanes::all(simd, &line.valid, |valid| valid) {
+                            valid[..width].fill(total);
+                            is_whole = false;
+                        }
+                        let (weight, is_first) = (depth * height, total == 0.0);
+                        dispatch!(simd, _ => {
+                            add_line(&line.samples, weight, is_first, levels);
+                            if !is_whole {
+                                add_line(&line.valid, weight, false, valid);
+                            }
+                        });
+                        total += weight;
                     }
                 }
                 match is_whole {
@@ -234,12 +243,14 @@ impl Resampling {
     }
 }
 
-/// Adds a line's planes, and after them its valid pixels as ones.
+/// The first line replaces the `sums`, which spares clearing them.
 #[inline(always)]
-fn add_line(line: &Line<f32>, weight: f32, sums: &mut [f32]) {
-    let (sums, cover) = sums.split_at_mut(line.samples.len());
-    sums.iter_mut().zip(&line.samples).for_each(|(sum, value)| *sum += weight * value);
-    cover.iter_mut().zip(&line.valid).for_each(|(sum, &valid)| *sum += weight * f32::from(valid));
+fn add_line<T: Copy + Into<f32>>(values: &[T], weight: f32, is_first: bool, sums: &mut [f32]) {
+    let terms = sums.iter_mut().zip(values.iter().map(|&value| weight * value.into()));
+    match is_first {
+        true => terms.for_each(|(sum, term)| *sum = term),
+        false => terms.for_each(|(sum, term)| *sum += term),
+    }
 }
 
 /// Each cell's first pixel along x, and equally many weights for each, which add up to 1.

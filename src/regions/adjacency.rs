@@ -5,7 +5,7 @@ use std::ops::{AddAssign, Range};
 use super::Runs;
 use super::runs::Contact;
 use crate::error::Result;
-use crate::exec::Exec;
+use crate::exec::{Exec, dispatch};
 
 /// All that two regions share. The lower label is first, and may be 0.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ fn strip_borders<T: AddAssign>(
 ) -> Result<Vec<Border<T>>> {
     let (mut borders, mut recent) = (Vec::<Border<T>>::new(), vec![u32::MAX; RECENT_BORDERS]);
     for line in strip {
-        runs.for_each_contact(
+        dispatch!(exec.simd(), _ => runs.for_each_contact(
             line,
             #[inline(always)]
             |contact| {
@@ -67,7 +67,7 @@ fn strip_borders<T: AddAssign>(
                     }
                 }
             },
-        );
+        ));
         exec.tick(runs.grid.lines())?;
     }
     Ok(borders)

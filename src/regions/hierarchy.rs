@@ -345,10 +345,7 @@ impl Hierarchy {
     ) -> Result<Summary> {
         check_shape("the labels", labels.shape(), self.leaves.grid.shape())?;
         let (table, count) = regions_after(&self.leaves, &self.merges[..merges]);
-        // Long runs are painted several times faster than the leaves' short ones.
-        let mut regions = self.leaves.clone();
-        regions.relabel(&table, count);
-        regions.paint(labels, exec, |label| label)?;
+        self.leaves.paint_merged(labels, exec, &table)?;
         Ok(self.summary.with_count(count as usize))
     }
 }

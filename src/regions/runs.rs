@@ -219,15 +219,58 @@ impl Runs {
     /// Writes every pixel as `value` of its label, into a view of the grid's shape.
     pub fn paint(
         &self,
-        mut output: ArrayViewMutD<'_, u32>,
+        output: ArrayViewMutD<'_, u32>,
         exec: Exec<'_>,
         value: impl Fn(u32) -> u32 + Sync,
+    ) -> Result<()> {
+        self.paint_lines(
+            output,
+            exec,
+            #[inline(always)]
+            |line, pixels| self.paint_line(line, pixels, &value),
+        )
+    }
+
+    /// [`paint`](Self::paint) with a `table` that gives most neighbours one value, so that long stretches
+    /// are filled at once.
+    pub fn paint_merged(
+        &self,
+        output: ArrayViewMutD<'_, u32>,
+        exec: Exec<'_>,
+        table: &[u32],
+    ) -> Result<()> {
+        self.paint_lines(
+            output,
+            exec,
+            #[inline(always)]
+            |line, pixels| {
+                let (mut start, mut value) = (0, 0);
+                self.for_each_run(
+                    line,
+                    #[inline(always)]
+                    |label, run| {
+                        if table[label as usize] != value {
+                            pixels[start..run.start].fill(value);
+                            (start, value) = (run.start, table[label as usize]);
+                        }
+                    },
+                );
+                pixels[start..].fill(value);
+            },
+        )
+    }
+
+    fn paint_lines(
+        &self,
+        mut output: ArrayViewMutD<'_, u32>,
+        exec: Exec<'_>,
+        paint: impl Fn(usize, &mut [u32]) + Sync,
     ) -> Result<()> {
         let grid = self.grid;
         let Some(pixels) = output.as_slice_mut() else {
             let mut pixels = vec![0; grid.width()];
             for (line, mut row) in output.rows_mut().into_iter().enumerate() {
-                self.paint_line(line, &mut pixels, &value);
+                paint(line, &mut pixels);
                 row.assign(&ndarray::aview1(&pixels));
                 exec.tick(grid.lines())?;
             }
@@ -235,7 +278,7 @@ impl Runs {
         };
         exec.fill(0..grid.lines(), grid.width(), pixels, |strip, pixels| {
             strip.zip(pixels.chunks_exact_mut(grid.width())).try_for_each(|(line, pixels)| {
-                dispatch!(exec.simd(), _ => self.paint_line(line, pixels, &value));
+                dispatch!(exec.simd(), _ => paint(line, pixels));
                 exec.tick(grid.lines())
             })
         })

@@ -23,9 +23,9 @@ use crate::subject::Subject;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Segmentation {
-    pub(super) grid: Grid,
-    pub(super) labels: ArrayD<u32>,
-    pub(super) summary: Summary,
+    pub(crate) grid: Grid,
+    pub(crate) labels: ArrayD<u32>,
+    pub(crate) summary: Summary,
 }
 
 impl PartialEq for Segmentation {

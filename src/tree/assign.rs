@@ -14,6 +14,7 @@ pub(super) struct Labelled<'a> {
     width: usize,
     channels: usize,
     means: Vec<f32>,
+    simd: Level,
 }
 
 /// Chosen columns of one line of [`Labelled`]: their labels, and a row per channel of their means.
@@ -23,28 +24,32 @@ pub(super) struct LabelRow {
     line: Option<usize>,
     labels: Vec<u32>,
     means: Vec<f32>,
+    /// Scratch: which cells end a run of equal labels.
+    are_ends: Vec<bool>,
+    end_bits: Vec<u64>,
 }
 
-/// A column of cells for each place of a row, in spans of equal ones that a short vector can fill.
+/// A column of cells for each place of a row, in stretches over which the columns never fall.
 pub(super) struct Spans {
-    /// Each one's first place, and its column.
-    starts: Vec<[u32; 2]>,
+    /// For each stretch, the first place of each column from 0 on, and then the place of its end.
+    stretches: Vec<Vec<u32>>,
     places: usize,
-    is_wide: bool,
 }
-
-const SPAN: usize = 4;
 
 impl Spans {
-    pub fn of(columns: &[u32]) -> Self {
-        let equals = || columns.chunk_by(|a, b| a == b);
-        let is_wide = 4 * columns.len() > 5 * equals().count();
-        let (mut starts, mut place) = (Vec::new(), 0);
-        for span in equals().flat_map(|equal| equal.chunks(if is_wide { SPAN } else { 1 })) {
-            starts.push([place, span[0]]);
-            place += span.len() as u32;
-        }
-        Self { starts, places: columns.len(), is_wide }
+    /// The row is of cells in this `width`.
+    pub fn of(columns: &[u32], width: usize) -> Self {
+        let mut places = 0;
+        let firsts = |stretch: &[u32]| {
+            let (start, mut passed) = (places, 0);
+            places += stretch.len();
+            Vec::from_iter((0..=width as u32).map(|column| {
+                passed += stretch[passed..].iter().take_while(|&&own| own < column).count();
+                (start + passed) as u32
+            }))
+        };
+        let stretches = columns.chunk_by(|a, b| a <= b).map(firsts).collect();
+        Self { stretches, places: columns.len() }
     }
 }
 
@@ -55,12 +60,12 @@ impl<'a> Labelled<'a> {
             sums.add(labels, |channel| planes.row(line, channel));
         }
         let (width, channels) = (planes.grid.width(), planes.channels);
-        Self { labels, width, channels, means: sums.means() }
+        Self { labels, width, channels, means: sums.means(), simd }
     }
 
     /// With no means, so that votes alone decide.
-    pub fn colorless(labels: &'a [u32], grid: Grid) -> Self {
-        Self { labels, width: grid.width(), channels: 0, means: Vec::new() }
+    pub fn colorless(labels: &'a [u32], grid: Grid, simd: Level) -> Self {
+        Self { labels, width: grid.width(), channels: 0, means: Vec::new(), simd }
     }
 
     pub fn channels(&self) -> usize {
@@ -76,31 +81,45 @@ impl<'a> Labelled<'a> {
                 continue;
             }
             rows[index].line = Some(line);
-            match columns.is_wide {
-                true => self.fill::<SPAN>(line, columns, &mut rows[index]),
-                false => self.fill::<1>(line, columns, &mut rows[index]),
-            }
+            dispatch!(self.simd, _ => self.fill(line, columns, &mut rows[index]));
         }
     }
 
-    fn fill<const WIDTH: usize>(&self, line: usize, columns: &Spans, row: &mut LabelRow) {
+    /// Writes each run of equal labels in whole vectors. The next run writes over what is too much.
+    #[inline(always)]
+    fn fill(&self, line: usize, columns: &Spans, row: &mut LabelRow) {
         let (cells, channels) = (&self.labels[line * self.width..][..self.width], self.channels);
+        let LabelRow { labels, means, are_ends, end_bits, .. } = row;
         let stride = columns.places + LANES;
-        row.labels.resize(stride, 0);
-        row.means.resize(channels * stride, 0.0);
-        let (labels, means, table) = (&mut row.labels[..], &mut row.means[..], &self.means[..]);
-        with_channels!(
-            channels,
-            for &[place, column] in &columns.starts {
-                let (place, label) = (place as usize, cells[column as usize]);
-                labels[place..][..WIDTH].fill(label);
-                for (channel, &mean) in
-                    table[label as usize * channels..][..channels].iter().enumerate()
-                {
-                    means[channel * stride + place..][..WIDTH].fill(mean);
-                }
-            }
-        );
+        labels.resize(stride, 0);
+        means.resize(channels * stride, 0.0);
+        are_ends.resize(self.width, true);
+        end_bits.resize(self.width.div_ceil(64), 0);
+        lanes::mark_changes(self.simd, cells, &cells[1..], are_ends);
+        lanes::pack(self.simd, are_ends, end_bits);
+        let (labels, means, table) = (&mut labels[..], &mut means[..], &self.means[..]);
+        for firsts in &columns.stretches {
+            let mut place = firsts[0] as usize;
+            with_channels!(
+                channels,
+                lanes::for_each_one(
+                    end_bits,
+                    #[inline(always)]
+                    |column| {
+                        let (label, end) = (cells[column], firsts[column + 1] as usize);
+                        let own = &table[label as usize * channels..][..channels];
+                        while place < end {
+                            labels[place..][..LANES].fill(label);
+                            for (channel, &mean) in own.iter().enumerate() {
+                                means[channel * stride + place..][..LANES].fill(mean);
+                            }
+                            place += LANES;
+                        }
+                        place = end;
+                    }
+                )
+            );
+        }
     }
 }
 

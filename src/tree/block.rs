@@ -130,7 +130,7 @@ impl<'a> Block<'a> {
         let ground = move |basin: u32| if is_bounded { !basin } else { 0 };
         let labelled = &match levels.filter(|_| !window.is_identity()) {
             Some(levels) => Labelled::new(&basins.labels, basins.count(), levels, simd),
-            None => Labelled::colorless(&basins.labels, window.cells()),
+            None => Labelled::colorless(&basins.labels, window.cells(), simd),
         };
         self.connect(exec, || {
             let (mut load, mut pixels) = (self.picture.loader(simd), Line::default());
@@ -197,7 +197,7 @@ impl<'a> Block<'a> {
 
     /// The adjacency graph of the `leaves`, which are these `regions`. `measure` gives what lies between
     /// two pixels, from their places in planes like `cues`, times a length.
-    pub fn graph<R: Pooled, B: AddAssign + Copy + Send>(
+    pub fn graph<R: Pooled, B: AddAssign + Copy + Default + Send>(
         &self,
         leaves: &Runs,
         regions: impl Iterator<Item = R>,
@@ -217,13 +217,13 @@ impl<'a> Block<'a> {
             #[inline(always)]
             |line, contact| {
                 let (axis, pixels) = (contact.axis(line, grid), &contact.columns);
-                let at = |x: usize| {
+                let (mut sums, mut x) = (B::default(), pixels.start);
+                while x < pixels.end {
                     let other = lines[contact.other_line] + columns[x - usize::from(axis == 2)];
                     let length = faces[axis] * step.min(pixels.end - x) as f32;
-                    measure([lines[line] + columns[x], other], length)
-                };
-                let mut sums = at(pixels.start);
-                (pixels.start + step..pixels.end).step_by(step).for_each(|x| sums += at(x));
+                    sums += measure([lines[line] + columns[x], other], length);
+                    x += step;
+                }
                 let length = faces[axis] * pixels.len() as f32;
                 Edge { sums, length, leaves: contact.labels, cost: f32::NAN }
             },

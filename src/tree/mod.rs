@@ -23,7 +23,7 @@ mod survey;
 mod upsample;
 mod watershed;
 
-use ndarray::ArrayViewMutD;
+use ndarray::{ArrayD, ArrayViewMutD};
 
 pub use self::classify::{classify, classify_with};
 #[cfg(feature = "serde")]
@@ -266,9 +266,18 @@ impl Segmenter for SupTree {
     ) -> Result<Summary> {
         check_shape("the labels", labels.shape(), raster.shape())?;
         Exec::run(control, |exec| {
-            let picture = self.survey(raster, exec.part(0.03))?;
-            let grown = self.grow(&picture, None, self.extent(), exec.part(0.92))?;
-            self.write(grown, labels, exec.part(0.05))
+            self.write(self.grow_to_cut(raster, exec)?, labels, exec.part(0.05))
+        })
+    }
+
+    fn segment_with(&self, raster: &Raster<'_>, control: &Control<'_>) -> Result<Segmentation> {
+        Exec::run(control, |exec| {
+            // Another thread clears the labels while this one surveys.
+            let (grown, mut labels) = exec
+                .sized(raster.grid.pixels())
+                .join(|| self.grow_to_cut(raster, exec), || Ok(ArrayD::zeros(raster.shape())))?;
+            let summary = self.write(grown, labels.view_mut(), exec.part(0.05))?;
+            Ok(Segmentation { grid: raster.grid, labels, summary })
         })
     }
 }

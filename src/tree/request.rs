@@ -79,7 +79,8 @@ impl Grown {
             if *size >= min_size.max(1) { objects } else { 0 }
         };
         let numbers: Vec<u32> = sizes.iter().map(number).collect();
-        self.leaves.paint(labels, exec, |leaf| numbers[regions[leaf as usize] as usize])?;
+        let table = Vec::from_iter(regions.iter().map(|&region| numbers[region as usize]));
+        self.leaves.paint_merged(labels, exec, &table)?;
         Ok(self.summary.with_count(objects as usize))
     }
 }

@@ -44,6 +44,11 @@ impl SupTree {
         }
     }
 
+    /// Merges as far as `segment` needs.
+    pub(super) fn grow_to_cut(&self, raster: &Raster<'_>, exec: Exec<'_>) -> Result<Grown> {
+        self.grow(&self.survey(raster, exec.part(0.03))?, None, self.extent(), exec.part(0.92))
+    }
+
     pub(super) fn grow_hierarchy(
         &self,
         raster: &Raster<'_>,

@@ -32,7 +32,7 @@ impl<'a> Upsampler<'a> {
         Self {
             window,
             simd,
-            spans: Spans::of(&columns),
+            spans: Spans::of(&columns, window.cells().width()),
             columns,
             nearness,
             rows: Vec::new(),

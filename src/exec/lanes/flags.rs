@@ -48,7 +48,9 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = u32> {
 #[inline(always)]
 pub(crate) fn for_each_one(words: &[u64], mut visit: impl FnMut(usize)) {
     for (word, &bits) in words.iter().enumerate() {
-        ones(bits).for_each(|bit| visit(64 * word + bit as usize));
+        for bit in ones(bits) {
+            visit(64 * word + bit as usize);
+        }
     }
 }
 

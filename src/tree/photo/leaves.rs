@@ -75,7 +75,7 @@ fn reassign(
     let (grid, width) = (colors.grid, colors.grid.width());
     let labelled = Labelled::new(&basins.labels, basins.count(), colors, exec.simd());
     let columns: Vec<u32> = (0..width + 2).map(|x| x.clamp(1, width) as u32 - 1).collect();
-    let columns = Spans::of(&columns);
+    let columns = Spans::of(&columns, width);
 
     let mut labels = vec![0; grid.pixels()];
     exec.fill(0..grid.lines(), 2 * width * colors.channels, &mut labels, |strip, labels| {

@@ -65,7 +65,9 @@ impl Point<'_> {
     #[inline(always)]
     pub fn mixed_difference(self, first: usize, weights: &[f32]) -> f64 {
         let mut block = [0.0; 4];
-        for (channel, weight) in (first..self.rows[0].planes().len()).zip(weights) {
+        let exists =
+            |channel: &usize| channel * self.rows[0].valid.len() < self.rows[0].samples.len();
+        for (channel, weight) in (first..).take_while(exists).zip(weights) {
             block.iter_mut().zip(self.block(channel)).for_each(|(sum, own)| *sum += weight * own);
         }
         // What rounding leaves of a level or a slope is no noise.
