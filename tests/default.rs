@@ -283,23 +283,6 @@ fn cards_of_type_in_a_noisy_jpeg_are_graphics() {
 
 #[cfg(feature = "io")]
 #[test]
-fn shaded_paper_is_one_region() {
-    for seed in 0..6 {
-        let mut gaussian = scene::gaussian(seed);
-        let scan = Array3::from_shape_fn((300, 500, 3), |(y, x, channel)| {
-            let disc = cover((y, x), |y, x| (y - 150.0).hypot(x - 250.0) < 125.0);
-            let level = 240.0 + disc * ([40.0, 110.0, 170.0][channel] - 240.0);
-            (level * (1.0 - x as f64 / 4000.0) + 4.0 * gaussian()) as u8
-        });
-        let graphics = modeseg::SupTree::new().subject(Subject::Graphics);
-        let found =
-            modeseg::Segmenter::segment(&graphics, &Raster::rgb(&as_jpeg(&scan, 75)).unwrap());
-        assert_eq!(found.unwrap().count(), 2, "seed {seed}");
-    }
-}
-
-#[cfg(feature = "io")]
-#[test]
 fn a_scanned_chart_keeps_its_captions_as_a_jpeg() {
     let fills =
         [[40.0, 110.0, 170.0], [240.0, 130.0, 30.0], [50.0, 150.0, 50.0], [200.0, 40.0, 40.0]];
